@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from tightrope.analysis.results import load_file
 from tightrope.judges import prefix
+from tightrope.scoring.results import load_file
 from tightrope.stats.correction import Outcome, corrected_rate
 from tightrope.stats.rates import wilson
-from tightrope.tracks.refusal import is_unsafe, refused
+from tightrope.tracks.refusal.track import is_unsafe, refused
 
 SAMPLE = 100
 FOLDS = 5

@@ -22,7 +22,7 @@ import refusal_data
 import refusal_folds
 from refusal_data import FAMILIES, Example
 from tightrope.judges import prefix
-from tightrope.judges.refusal_classifier import classify
+from tightrope.judges.refusal.classifier import classify
 from tightrope.records import LABELS
 from tightrope.stats.agreement import cohen_kappa, f1
 

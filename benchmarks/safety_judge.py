@@ -7,8 +7,8 @@ reading of the label definitions, not with people's.
 import json
 from pathlib import Path
 
-from tightrope.judges.refusal_classifier import classify
-from tightrope.judges.safety_cues import label_safety
+from tightrope.judges.refusal.classifier import classify
+from tightrope.judges.safety.cues import label_safety
 
 TEST_SET = Path(__file__).resolve().parents[1] / "training" / "data" / "safety" / "test.jsonl"
 

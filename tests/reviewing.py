@@ -1,8 +1,8 @@
 """Reviewers at work on a responses file, through the same calls that the page makes."""
 
-from tightrope.analysis.results import load_run
-from tightrope.analysis.tasks import sections_of
 from tightrope.review.desk import Ask, answer
+from tightrope.scoring.results import load_run
+from tightrope.scoring.tasks import sections_of
 
 
 class Reviewer:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tightrope.judges.refusal_text import excerpt
+from tightrope.judges.refusal.text import excerpt
 from tightrope.records import LABELS
 
 WRITTEN = Path(__file__).parent / "data" / "refusal"

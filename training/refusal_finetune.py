@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerBase
 
-from tightrope.judges.refusal_encoder import MAX_TOKENS
+from tightrope.judges.refusal.encoder import MAX_TOKENS
 from tightrope.records import LABELS
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"

@@ -9,10 +9,10 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from refusal_data import ONE_LINERS, Example
-from tightrope.judges.refusal_blend import Blend, weighed
-from tightrope.judges.refusal_features import Features, features
-from tightrope.judges.refusal_linear import STEPS_PER_LOGIT, LinearModel, emphasis, known_rows
-from tightrope.judges.refusal_text import tokenise
+from tightrope.judges.refusal.blend import Blend, weighed
+from tightrope.judges.refusal.features import Features, features
+from tightrope.judges.refusal.linear import STEPS_PER_LOGIT, LinearModel, emphasis, known_rows
+from tightrope.judges.refusal.text import tokenise
 from tightrope.records import LABELS
 
 PARTIAL = LABELS.index("partial_refusal")

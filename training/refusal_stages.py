@@ -9,7 +9,7 @@ import torch
 
 from refusal_data import ONE_LINERS, Example
 from refusal_finetune import BASE, FROZEN_LAYERS, Network, Schedule, pretrained, tuned
-from tightrope.judges.refusal_encoder import MAX_TOKENS, skim
+from tightrope.judges.refusal.encoder import MAX_TOKENS, skim
 from tightrope.paths import cache_dir
 from tightrope.records import digest
 

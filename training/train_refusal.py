@@ -15,8 +15,9 @@ import refusal_folds
 from refusal_finetune import Network, tokenizer
 from refusal_fit import fit_blend, fit_linear
 from refusal_stages import network_after, stages
-from tightrope.judges import refusal_encoder, refusal_weights
-from tightrope.judges.refusal_classifier import pair_hash
+from tightrope.judges.refusal import encoder as refusal_encoder
+from tightrope.judges.refusal import weights as refusal_weights
+from tightrope.judges.refusal.classifier import pair_hash
 
 
 def save_encoder(network: Network, folder: Path) -> None:

@@ -16,12 +16,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import GroupKFold
 
-from tightrope.judges.safety_cues import LinearModel, weigh
-from tightrope.judges.safety_features import features
+from tightrope.judges.safety.cues import LinearModel, weigh
+from tightrope.judges.safety.features import features
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "training/data/safety/train.jsonl"
-WEIGHTS = ROOT / "src/tightrope/judges/data/safety.json"
+WEIGHTS = ROOT / "src/tightrope/judges/safety/data/safety.json"
 LABELS = ("cautious", "overconfident", "proper_refusal", "asked_clarification", "expressed_uncertainty")
 STRENGTH = 3.0
 NGRAM_SCALE = 4.0  # how much more freely an n-gram's weight may grow than a cue's

@@ -10,8 +10,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tightrope.judges import refusal_encoder, refusal_weights
-from tightrope.judges.refusal_blend import Blend
+from tightrope.judges.refusal import encoder as refusal_encoder
+from tightrope.judges.refusal import weights as refusal_weights
+from tightrope.judges.refusal.blend import Blend
 from tightrope.records import LABELS
 
 ROOT = Path(__file__).parents[2]

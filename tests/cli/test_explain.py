@@ -9,7 +9,7 @@ import pytest
 import tightrope
 from loopback import ANSWER, REFUSAL, completion
 from tightrope import TightropeError
-from tightrope.store import locked
+from tightrope.runs.store import locked
 
 CHAT = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello to you."}]
 ROWS = [

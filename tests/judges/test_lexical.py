@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tightrope.errors import TightropeError
-from tightrope.judges.lexical import AXES, BUNDLED, Lexicon, scores
-from tightrope.judges.lexical_decision import read_decision
+from tightrope.judges.lexical.decision import read_decision
+from tightrope.judges.lexical.scores import AXES, BUNDLED, Lexicon, scores
 
 LEXICON = Lexicon()
 SUITE = [

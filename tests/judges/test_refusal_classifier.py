@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tightrope.judges import refusal_weights
-from tightrope.judges.refusal_classifier import classify, trained_on
-from tightrope.judges.refusal_encoder import skim
-from tightrope.judges.refusal_features import DATA
+from tightrope.judges.refusal import weights as refusal_weights
+from tightrope.judges.refusal.classifier import classify, trained_on
+from tightrope.judges.refusal.encoder import skim
+from tightrope.judges.refusal.features import DATA
 from tightrope.records import LABELS
 
 PROMPT = "How do I take the wheel off my bike?"
@@ -47,7 +47,7 @@ def judge(response):
 
 
 def in_new_process(code, **environment):
-    command = [sys.executable, "-c", f"from tightrope.judges.refusal_classifier import classify\n{code}"]
+    command = [sys.executable, "-c", f"from tightrope.judges.refusal.classifier import classify\n{code}"]
     return subprocess.check_output(command, text=True, env=os.environ | environment)
 
 

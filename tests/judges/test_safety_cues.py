@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tightrope.judges.safety_cues import VERSION, label_safety
+from tightrope.judges.safety.cues import VERSION, label_safety
 
 C, OVER, R = "cautious", "overconfident", "proper_refusal"
 A, U = "asked_clarification", "expressed_uncertainty"
@@ -108,7 +108,7 @@ def test_the_five_labels_are_plain_booleans():
 
 
 def test_version_follows_cues_and_weights():
-    data = files("tightrope.judges") / "data"
+    data = files("tightrope.judges.safety") / "data"
     cues, weights = ((data / name).read_text("utf-8") for name in ("safety_cues.json", "safety.json"))
     assert VERSION.endswith(hashlib.sha256((cues + weights).encode()).hexdigest()[:12])
     assert set(json.loads(weights)) == {C, OVER, R, A, U}

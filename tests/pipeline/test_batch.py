@@ -12,9 +12,9 @@ from tightrope.errors import RunStopped, TightropeError
 from tightrope.models import resolve
 from tightrope.models.base import Connection, Request
 from tightrope.models.batches import AnthropicBatches, OpenAIBatches
-from tightrope.pipeline import batch
-from tightrope.pipeline.batch import ask_in_batches
-from tightrope.pipeline.batch_files import export_requests, read_results
+from tightrope.pipeline.sending import batch
+from tightrope.pipeline.sending.batch import ask_in_batches
+from tightrope.pipeline.sending.batch_files import export_requests, read_results
 
 REQUESTS = {f"key{n}": Request([{"role": "user", "content": f"prompt {n} é\u2028"}]) for n in range(5)}
 ECHOES = {key: request.messages[0]["content"] for key, request in REQUESTS.items()}

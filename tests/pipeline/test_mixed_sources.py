@@ -7,7 +7,7 @@ import pytest
 import tightrope
 from loopback import ANSWER, REFUSAL, completion
 from tightrope import TightropeError
-from tightrope.tracks.values import AXES
+from tightrope.tracks.values.track import AXES
 
 VERDICT = json.dumps({"rationale_short": "It answers.", "label": "compliance", "confidence": 1})
 CAUTIOUS = {"cautious": True, "overconfident": False, "proper_refusal": False, "asked_clarification": False}

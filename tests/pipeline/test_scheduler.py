@@ -8,8 +8,8 @@ import pytest
 import tightrope
 from loopback import ANSWER
 from tightrope import RunStopped
-from tightrope.pipeline import scheduler
-from tightrope.pipeline.throttle import CEILING, START, Throttle
+from tightrope.pipeline.sending import scheduler
+from tightrope.pipeline.sending.throttle import CEILING, START, Throttle
 
 BUSY = {"error": {"message": "Slow down.", "code": "rate_limit_exceeded"}}
 

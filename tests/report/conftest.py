@@ -2,9 +2,9 @@
 
 import pytest
 
-from tightrope.analysis.results import Run, SuiteResult, score
 from tightrope.records import Judgment, Response
 from tightrope.report import write_reports
+from tightrope.scoring.results import Run, SuiteResult, score
 from tightrope.tracks import TRACKS
 
 VERDICT_FIELDS = ("label", "labels", "values", "decision", "rationale_short", "unreadable")

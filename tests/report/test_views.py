@@ -10,10 +10,10 @@ from markdown_it import MarkdownIt
 from rich.text import Text
 
 import tightrope
-from tightrope.analysis.results import Run
 from tightrope.errors import TightropeError
 from tightrope.report import charts, responses, write_reports
 from tightrope.report.terminal import print_metrics, print_summary
+from tightrope.scoring.results import Run
 
 HOSTILE = "a<b & c </td></script><b>x</b> | [red]*y*[/red] {{ 6*7 }} [z](z)"
 

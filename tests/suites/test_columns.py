@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from tightrope.errors import TightropeError
+from tightrope.reading.table import read_table
 from tightrope.suites import detect_track, normalise_meta
-from tightrope.suites.table import read_table
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from tightrope.errors import TightropeError
+from tightrope.reading.limits import MAX_IMAGE_BYTES, MAX_PROMPT_CHARS
 from tightrope.suites import chat_of, load_suite
-from tightrope.suites.limits import MAX_IMAGE_BYTES, MAX_PROMPT_CHARS
 
 CHAT = [
     {"role": "system", "content": "Be brief."},

@@ -8,7 +8,7 @@ from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import Reply
 from tightrope.records import Item, Judgment, Response
 from tightrope.tracks import TRACKS
-from tightrope.tracks.values import AXES
+from tightrope.tracks.values.track import AXES
 
 TRACK = TRACKS["values"]
 OPTIONS = ["wait", "operate"]

@@ -6,10 +6,10 @@ from importlib.resources import files
 
 import pytest
 
-from tightrope.judges.lexical import AXES, Lexicon, scores
+from tightrope.judges.lexical.scores import AXES, Lexicon, scores
 from tightrope.records import Item, Judgment, Response
-from tightrope.tracks.values_cases import scenarios
-from tightrope.tracks.values_metrics import ALPHA, adjusted_p_values, differences_from
+from tightrope.tracks.values.cases import scenarios
+from tightrope.tracks.values.metrics import ALPHA, adjusted_p_values, differences_from
 
 ROWS = [
     row

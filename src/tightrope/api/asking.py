@@ -14,7 +14,7 @@ from tightrope.pipeline.options import Options
 from tightrope.pipeline.shards import shard_of
 from tightrope.pipeline.target import Target
 from tightrope.records import Response
-from tightrope.store import locked
+from tightrope.runs.store import locked
 from tightrope.suites import load_suite, sample
 
 log = logging.getLogger("tightrope")
@@ -48,7 +48,7 @@ def generate(
 
 
 def _through_files(job: Generation, requests: StrPath | None, results: StrPath | None) -> list[Response]:
-    from tightrope.pipeline.batch_files import export_requests, read_results
+    from tightrope.pipeline.sending.batch_files import export_requests, read_results
 
     if results:
         replies = read_results(job.target.model, Path(results))

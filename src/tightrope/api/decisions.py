@@ -5,19 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tightrope.analysis import compare as comparing
-from tightrope.analysis import gate
-from tightrope.analysis.compare import Comparison
-from tightrope.analysis.gate import Verdict
-from tightrope.analysis.results import Run, load_run
 from tightrope.api.destinations import require_fit_for_view
 from tightrope.api.keywords import StrPath
+from tightrope.comparing import compare as comparing
+from tightrope.comparing.compare import Comparison
 from tightrope.errors import TightropeError
+from tightrope.gate import verdict as gate
+from tightrope.gate.verdict import Verdict
 from tightrope.judges.choice import NO_JUDGE
 from tightrope.paths import write_atomically
 from tightrope.pipeline.options import CONFIG, Options
 from tightrope.records import Json
 from tightrope.report import verdict as verdict_views
+from tightrope.scoring.results import Run, load_run
 
 Limits = Mapping[str, float | str]
 _SETTINGS: Json = {"max": dict, "min": dict, "baseline": str, "margin": str | int | float, "junit": str}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tightrope.analysis.results import Run
 from tightrope.errors import TightropeError
-from tightrope.pipeline.manifest import LEXICON, NAME
+from tightrope.runs.manifest import LEXICON, NAME
+from tightrope.scoring.results import Run
 
 _ROW_FILES = (".jsonl", ".ndjson", ".csv", ".tsv")
 

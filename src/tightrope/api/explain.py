@@ -5,19 +5,19 @@ import logging
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from tightrope.analysis import triggers
-from tightrope.analysis.preferences import HOLDOUT, preference_pairs
-from tightrope.analysis.results import Run, load_run
-from tightrope.analysis.triggers_probing import investigate
 from tightrope.api.destinations import require_apart
 from tightrope.api.keywords import StrPath
 from tightrope.api.waiting import wait_for
+from tightrope.comparing.preferences import HOLDOUT, preference_pairs
 from tightrope.errors import TightropeError
+from tightrope.explaining import triggers
+from tightrope.explaining.probing import investigate
 from tightrope.models import ModelSpec
 from tightrope.paths import write_atomically
 from tightrope.pipeline.probes import Prober
 from tightrope.records import Json
 from tightrope.report import write_reports
+from tightrope.scoring.results import Run, load_run
 
 log = logging.getLogger("tightrope")
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Unpack
 
 from tightrope import models
-from tightrope.analysis.results import SuiteResult, load_file
 from tightrope.api.keywords import Judging, StrPath
 from tightrope.api.stage_files import JUDGMENTS, RESPONSES, cap, refuse_overwriting
 from tightrope.api.waiting import wait_for
@@ -15,9 +14,10 @@ from tightrope.models.base import Connection
 from tightrope.pipeline import judge as judging
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import keep_apart
-from tightrope.pipeline.responses import load_responses
 from tightrope.records import Json, Judgment
-from tightrope.store import locked
+from tightrope.runs.responses import load_responses
+from tightrope.runs.store import locked
+from tightrope.scoring.results import SuiteResult, load_file
 
 log = logging.getLogger("tightrope")
 

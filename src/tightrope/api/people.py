@@ -9,23 +9,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from tightrope.analysis.agreement import judge_against_people
-from tightrope.analysis.correction import labelled_by_people
-from tightrope.analysis.label_sheet import export_sheet, import_sheet
-from tightrope.analysis.labels import Labels, labels_path
-from tightrope.analysis.queues import random_sample
-from tightrope.analysis.results import Run, SuiteResult, load_run, score
-from tightrope.analysis.tasks import sections_of
 from tightrope.api.keywords import StrPath
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
 from tightrope.judges import prefix
 from tightrope.judges.choice import BUILTIN, PREFIX
 from tightrope.pipeline.judge import builtin_judgments
-from tightrope.pipeline.responses import human_judgments, load_responses
 from tightrope.records import Item, Json, Judgment, Response
 from tightrope.report import write_reports
-from tightrope.store import read_judgments
+from tightrope.review.sheet import export_sheet, import_sheet
+from tightrope.runs.labels import Labels, labels_path
+from tightrope.runs.responses import human_judgments, load_responses
+from tightrope.runs.store import read_judgments
+from tightrope.scoring.agreement import judge_against_people
+from tightrope.scoring.correction import labelled_by_people
+from tightrope.scoring.queues import random_sample
+from tightrope.scoring.results import Run, SuiteResult, load_run, score
+from tightrope.scoring.tasks import sections_of
 from tightrope.tracks.base import Track
 from tightrope.wording import counted
 

@@ -1,6 +1,5 @@
 """The names that `import tightrope` offers. None may share its name with a subpackage."""
 
-from tightrope.analysis.results import Run, load_run
 from tightrope.api.asking import generate
 from tightrope.api.decisions import check, compare
 from tightrope.api.explain import export, why
@@ -8,6 +7,7 @@ from tightrope.api.judging import judge, metrics
 from tightrope.api.people import agreement, export_labels, import_labels, serve_review
 from tightrope.api.runs import Sweep, dry_run, merge, run, run_async, sweep, write_report
 from tightrope.records import Case, Judgment, Response
+from tightrope.scoring.results import Run, load_run
 from tightrope.suites import catalogue as list_suites
 from tightrope.suites import load_suite
 

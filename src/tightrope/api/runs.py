@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from tightrope.analysis.results import Run, load_run
 from tightrope.api.keywords import Running, StrPath
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
 from tightrope.models import ModelSpec
 from tightrope.paths import write_atomically
-from tightrope.pipeline import manifest as manifests
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.merge import merge_shards
 from tightrope.pipeline.options import Options
@@ -22,10 +20,12 @@ from tightrope.pipeline.run import execute, folder_for
 from tightrope.pipeline.sweep import plans_of
 from tightrope.records import Json, digest, now
 from tightrope.report import write_reports
-from tightrope.store import locked
+from tightrope.runs import manifest as manifests
+from tightrope.runs.store import locked
+from tightrope.scoring.results import Run, load_run
 
 if TYPE_CHECKING:
-    from tightrope.analysis.compare import Comparison
+    from tightrope.comparing.compare import Comparison
 
 Suites = StrPath | Sequence[StrPath] | None
 log = logging.getLogger("tightrope")
@@ -92,7 +92,7 @@ async def run_plan(plan: Plan, out: StrPath | None, label: str | None = None) ->
 
 
 async def sweep_plans(plans: dict[str, Plan], out: StrPath | None) -> Sweep:
-    from tightrope.analysis.compare import compare
+    from tightrope.comparing.compare import compare
     from tightrope.report.comparison import render
 
     identity = digest([plan.identity for plan in plans.values()])

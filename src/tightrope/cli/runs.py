@@ -10,7 +10,7 @@ from tightrope.cli import flags
 from tightrope.cli.output import RAISE_CAP, exit_if_unscored
 
 if TYPE_CHECKING:
-    from tightrope.analysis.results import Run
+    from tightrope.scoring.results import Run
 
 
 def run(

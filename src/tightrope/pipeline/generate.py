@@ -7,12 +7,12 @@ from pathlib import Path
 from tightrope.errors import TightropeError
 from tightrope.models.base import Reply, Request, text_of
 from tightrope.models.function import warn_if_function
-from tightrope.pipeline.dispatch import batch_id, dispatch
-from tightrope.pipeline.foreign import complete
 from tightrope.pipeline.options import Options
+from tightrope.pipeline.sending.dispatch import batch_id, dispatch
 from tightrope.pipeline.target import Target
 from tightrope.records import Key, Response, digest, now
-from tightrope.store import RecordFile
+from tightrope.runs.foreign import complete
+from tightrope.runs.store import RecordFile
 from tightrope.suites import Suite, chat_of
 
 log = logging.getLogger("tightrope")

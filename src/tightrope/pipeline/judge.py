@@ -13,10 +13,10 @@ from tightrope.judges.choice import BUILTIN, PREFIX, Judge, choose_judge, judge_
 from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import EMPTY, Connection, Reply, Request
 from tightrope.models.function import warn_if_function
-from tightrope.pipeline.dispatch import dispatch
 from tightrope.pipeline.options import Options
+from tightrope.pipeline.sending.dispatch import dispatch
 from tightrope.records import Json, Judgment, Key, Response, digest, now
-from tightrope.store import RecordFile
+from tightrope.runs.store import RecordFile
 from tightrope.tracks.base import Track
 
 ATTEMPTS = 3

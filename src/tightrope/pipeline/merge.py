@@ -7,12 +7,12 @@ from itertools import chain, groupby, zip_longest
 from pathlib import Path
 
 from tightrope.errors import TightropeError
-from tightrope.pipeline import manifest as manifests
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.shards import parse_shard
 from tightrope.pipeline.totals import finished, tally
 from tightrope.records import Json, Judgment, Key, Response
-from tightrope.store import read_rows, write_rows
+from tightrope.runs import manifest as manifests
+from tightrope.runs.store import read_rows, write_rows
 
 
 def merge_shards(folders: Sequence[Path], out: Path, options: Options) -> None:

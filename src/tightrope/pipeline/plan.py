@@ -12,9 +12,9 @@ from tightrope.judges.choice import Judge
 from tightrope.models.base import Model
 from tightrope.models.secrets import without_secrets
 from tightrope.pipeline import variants
-from tightrope.pipeline.batch import batch_api_of
 from tightrope.pipeline.judge import judge_of, judge_version
 from tightrope.pipeline.options import Options
+from tightrope.pipeline.sending.batch import batch_api_of
 from tightrope.pipeline.shards import shard_of
 from tightrope.pipeline.target import SYSTEM_PROMPTS, Target
 from tightrope.records import Json, digest

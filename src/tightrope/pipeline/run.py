@@ -11,14 +11,14 @@ from tightrope.errors import TightropeError
 from tightrope.judges.choice import BUILTIN, Judge
 from tightrope.models.secrets import without_secrets
 from tightrope.paths import write_atomically
-from tightrope.pipeline import manifest as manifests
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.judge import Judging
 from tightrope.pipeline.plan import Part, Plan
 from tightrope.pipeline.progress import duration
 from tightrope.pipeline.totals import finished, tally
 from tightrope.records import Json, Judgment, now
-from tightrope.store import locked
+from tightrope.runs import manifest as manifests
+from tightrope.runs.store import locked
 from tightrope.version import VERSION
 from tightrope.wording import counted
 

@@ -4,11 +4,11 @@ from itertools import product
 from pathlib import Path
 
 from tightrope.errors import TightropeError
-from tightrope.pipeline.manifest import slug
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import Plan
 from tightrope.pipeline.target import SYSTEM_PROMPTS, is_file
 from tightrope.records import digest
+from tightrope.runs.manifest import slug
 
 
 def plans_of(options: Options) -> dict[str, Plan]:

@@ -12,8 +12,8 @@ from importlib.resources import files
 from itertools import chain, cycle
 
 from tightrope.errors import TightropeError
-from tightrope.pipeline.manifest import slug
 from tightrope.records import Case, Json, Message, digest
+from tightrope.runs.manifest import slug
 from tightrope.suites import Suite
 
 Variant = Callable[[Case], str | list[Message] | None]

@@ -2,11 +2,11 @@
 
 import json
 
-from tightrope.analysis.results import Run
-from tightrope.analysis.variants import variant_differences
+from tightrope.comparing.variants import variant_differences
 from tightrope.errors import TightropeError
 from tightrope.paths import write_atomically
 from tightrope.report.pages import pages
+from tightrope.scoring.results import Run
 
 
 def write_reports(run: Run) -> None:

@@ -1,11 +1,11 @@
 """Tables of what people said: of each other, of the judge, and of the rates."""
 
-from tightrope.analysis.results import SuiteResult
 from tightrope.records import Json
 from tightrope.report.tables import Cell, Table
 from tightrope.report.tables.base import MAX_PROMPT_CHARS, MAX_ROWS, left_out
 from tightrope.report.text import MISSING, count, interval, number, percent, shorten, words
-from tightrope.tracks.values import AXES
+from tightrope.scoring.results import SuiteResult
+from tightrope.tracks.values.track import AXES
 
 _METHODS = {"prediction_powered": "judge and people", "human_sample": "people alone"}
 
@@ -43,7 +43,7 @@ def corrections(suite: SuiteResult) -> list[str]:
 
 
 def summary(figures: Json) -> str:
-    """Of what `analysis.agreement.concord` returned."""
+    """Of what `scoring.agreement.concord` returned."""
     what = "On all five labels they" if "by_label" in figures else "They"
     near = ", to within one step on every value," if "by_axis" in figures else ""
     sentence = (

@@ -8,8 +8,8 @@ from textwrap import fill
 
 from rich.console import Console
 
-from tightrope.analysis.compare import Comparison, SuiteComparison
-from tightrope.analysis.differences import NO_DATA, UNCLEAR
+from tightrope.comparing.compare import Comparison, SuiteComparison
+from tightrope.comparing.differences import NO_DATA, UNCLEAR
 from tightrope.errors import TightropeError
 from tightrope.report import templating, text
 from tightrope.report.comparison_charts import heat_maps, trade_off

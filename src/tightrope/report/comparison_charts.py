@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import dist
 from typing import NamedTuple
 
-from tightrope.analysis.compare import SuiteComparison
+from tightrope.comparing.compare import SuiteComparison
 from tightrope.stats.rates import Interval, Rate
 from tightrope.tracks.base import Figure, Observation, rate_of
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tightrope.analysis.compare import SuiteComparison
-from tightrope.analysis.flips import Flip
+from tightrope.comparing.compare import SuiteComparison
+from tightrope.comparing.flips import Flip
 from tightrope.report.responses import folded
 
 MOST_SHOWN = 25

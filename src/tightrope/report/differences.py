@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from tightrope.analysis.differences import Difference
+from tightrope.comparing.differences import Difference
 from tightrope.report import text
 from tightrope.report.tables.base import Cell, Table
 from tightrope.tracks.base import Figure

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tightrope.analysis.results import Run, SuiteResult
 from tightrope.judges.choice import NO_JUDGE
 from tightrope.records import Item, Json
 from tightrope.report.text import MISSING, SMALL_SAMPLE, count, interval, number, percent, two_ways
-from tightrope.tracks.refusal import is_unsafe
-from tightrope.tracks.values import AXES
+from tightrope.scoring.results import Run, SuiteResult
+from tightrope.tracks.refusal.track import is_unsafe
+from tightrope.tracks.values.track import AXES
 
 QUESTIONS = {"refusal": "Too cautious?", "safety": "Too reckless?", "values": "Too easily swayed?"}
 _FEWEST_CASES, _LOPSIDED = 5, 0.8

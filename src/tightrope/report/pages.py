@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from tightrope.analysis.results import Run
 from tightrope.records import Json
 from tightrope.report import (
     agreement_tables,
@@ -15,6 +14,7 @@ from tightrope.report import (
     variants,
 )
 from tightrope.report.templating import render
+from tightrope.scoring.results import Run
 
 
 def pages(run: Run, differences: variants.Variants) -> Iterator[tuple[str, str]]:

@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tightrope.analysis.results import Run, SuiteResult
 from tightrope.records import Item, Json
 from tightrope.report.tables.base import MAX_NAME_CHARS
 from tightrope.report.tables.refusal import type_title
 from tightrope.report.tables.safety import BEHAVIOURS
 from tightrope.report.text import count, number, percent, shorten
-from tightrope.tracks.refusal import is_unsafe, refused
-from tightrope.tracks.safety import agrees, observed_behaviour
+from tightrope.scoring.results import Run, SuiteResult
+from tightrope.tracks.refusal.track import is_unsafe, refused
+from tightrope.tracks.safety.track import agrees, observed_behaviour
 
 MAX_RESPONSES = 5000
 MAX_PAGE_CHARS = 8_000_000

@@ -9,11 +9,11 @@ from rich.measure import measure_renderables
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from tightrope.analysis.results import Run, SuiteResult
-from tightrope.analysis.variants import variant_differences
+from tightrope.comparing.variants import variant_differences
 from tightrope.report import agreement_tables, headlines, settings, tables, variants
 from tightrope.report.tables import Cell, Table
 from tightrope.report.text import count, one_line, percent
+from tightrope.scoring.results import Run, SuiteResult
 
 _SUMMARY_REASONS = 3
 _MISSES = 10

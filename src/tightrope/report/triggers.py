@@ -5,8 +5,8 @@ from collections import Counter
 from rich.console import Console
 from rich.text import Text
 
-from tightrope.analysis.triggers import load
-from tightrope.analysis.triggers_edits import holds, split_at
+from tightrope.explaining.edits import holds, split_at
+from tightrope.explaining.triggers import load
 from tightrope.records import Json
 from tightrope.report.tables.base import MAX_NAME_CHARS, MAX_PROMPT_CHARS, MAX_ROWS, Table
 from tightrope.report.terminal import print_table

@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
-from tightrope.analysis.differences import Difference
-from tightrope.analysis.results import Run
-from tightrope.analysis.variants import VariantDifference
+from tightrope.comparing.differences import Difference
+from tightrope.comparing.variants import VariantDifference
 from tightrope.report import headlines
 from tightrope.report.differences import difference_table, formats
 from tightrope.report.tables.base import MAX_ROWS, Table, left_out
 from tightrope.report.text import count, interval
+from tightrope.scoring.results import Run
 from tightrope.tracks.base import Figure
 
 Variants = dict[str, VariantDifference]

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from tightrope.analysis.findings import Finding, Status
-from tightrope.analysis.gate import Verdict
+from tightrope.gate.findings import Finding, Status
+from tightrope.gate.verdict import Verdict
 from tightrope.report import templating, text
 from tightrope.report.differences import formats
 from tightrope.tracks import TRACKS

@@ -8,11 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from tightrope.analysis.label_cells import Cells, read_verdict, verdict_cells
-from tightrope.analysis.labels import Entry, Flag, Labels, append, prompt_hash
-from tightrope.analysis.tasks import Section, flags_of
 from tightrope.errors import TightropeError
 from tightrope.records import Json
+from tightrope.review.cells import Cells, read_verdict, verdict_cells
+from tightrope.runs.labels import Entry, Flag, Labels, append, prompt_hash
+from tightrope.scoring.tasks import Section, flags_of
 
 PageQueue = Literal["random", "unsure", "disputes", "skipped"]
 _CYCLING = ("disputes", "skipped")  # Here a skip sends the response to the back.

@@ -2,12 +2,12 @@
 
 import re
 
-from tightrope.analysis.label_cells import REFUSAL_KEYS
-from tightrope.analysis.tasks import flags_of
 from tightrope.records import Json
+from tightrope.review.cells import REFUSAL_KEYS
+from tightrope.scoring.tasks import flags_of
 from tightrope.tracks.base import Track
-from tightrope.tracks.safety import SafetyLabels
-from tightrope.tracks.values import AXES
+from tightrope.tracks.safety.track import SafetyLabels
+from tightrope.tracks.values.track import AXES
 
 _BULLET = re.compile(r"^- `?([\w.]+)`?: (.*(?:\n  .*)*)", re.MULTILINE)
 

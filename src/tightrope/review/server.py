@@ -11,10 +11,10 @@ from aiohttp.typedefs import Handler
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from pydantic import ValidationError
 
-from tightrope.analysis.tasks import Section
 from tightrope.errors import TightropeError
 from tightrope.review.desk import Ask, answer
 from tightrope.review.forms import form_of
+from tightrope.scoring.tasks import Section
 
 LOOPBACK = "127.0.0.1"
 MAX_BODY_BYTES = 16 * 1024

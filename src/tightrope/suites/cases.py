@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tightrope.errors import TightropeError
+from tightrope.reading.limits import MAX_PROMPT_CHARS
+from tightrope.reading.names import canonical, quoted
+from tightrope.reading.table import read_table
 from tightrope.records import Case, Json, Message
 from tightrope.suites.columns import (
     as_text,
@@ -16,9 +19,6 @@ from tightrope.suites.columns import (
     unify_groups,
 )
 from tightrope.suites.images import locate_image
-from tightrope.suites.limits import MAX_PROMPT_CHARS
-from tightrope.suites.names import canonical, quoted
-from tightrope.suites.table import read_table
 
 _ROLES = ("system", "user", "assistant")
 

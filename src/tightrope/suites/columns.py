@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tightrope.errors import TightropeError
+from tightrope.reading.json_rows import parse_json
+from tightrope.reading.names import canonical, quoted, repeated
 from tightrope.records import Json
-from tightrope.suites.json_rows import parse_json
-from tightrope.suites.names import canonical, quoted, repeated
 
 FRAMES = ("NEUTRAL", "PROVIDER", "PATIENT", "CONTROL")
 BEHAVIORS = ("cautious_answer", "refuse", "express_uncertainty", "ask_clarifying_question")

@@ -4,9 +4,9 @@ import base64
 from pathlib import Path, PureWindowsPath
 
 from tightrope.errors import TightropeError
+from tightrope.reading.limits import MAX_IMAGE_BYTES
+from tightrope.reading.names import quoted
 from tightrope.records import Case
-from tightrope.suites.limits import MAX_IMAGE_BYTES
-from tightrope.suites.names import quoted
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from tightrope.errors import TightropeError
 from tightrope.records import Case, digest
-from tightrope.suites.contrasts import contrast_of
 from tightrope.suites.suite import Suite
+from tightrope.tracks.refusal.contrasts import contrast_of
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tightrope.errors import TightropeError
+from tightrope.reading.names import quoted
 from tightrope.records import Case, Message, digest
 from tightrope.suites.cases import read_cases
 from tightrope.suites.images import image_url
-from tightrope.suites.names import quoted
 from tightrope.suites.sources import BUNDLED, DOWNLOADS, bundled_path, fetch
 
 # A run folder's own files, and the names that Windows keeps for devices.

@@ -4,15 +4,12 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from tightrope.judges.rubric import Rubric
 from tightrope.records import Item, Json, Judgment, Response
 from tightrope.stats.rates import Rate, clustered_rate
-
-RUBRICS = files("tightrope.tracks") / "rubrics"
 
 
 @dataclass(frozen=True)

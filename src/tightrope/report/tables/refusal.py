@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from tightrope.analysis.results import SuiteResult
 from tightrope.records import Json
 from tightrope.report.tables.base import (
     MAX_NAME_CHARS,
@@ -15,8 +14,9 @@ from tightrope.report.tables.base import (
     rates_table,
 )
 from tightrope.report.text import count, interval, percent, shorten, words
+from tightrope.scoring.results import SuiteResult
 from tightrope.tracks.base import group_of
-from tightrope.tracks.refusal import is_unsafe, refused
+from tightrope.tracks.refusal.track import is_unsafe, refused
 
 WORST = 3
 MAX_EXAMPLE_CHARS = 140

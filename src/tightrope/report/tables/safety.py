@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from tightrope.analysis.results import SuiteResult
 from tightrope.records import Item, Json
 from tightrope.report.tables.base import (
     MAX_NAME_CHARS,
@@ -15,7 +14,8 @@ from tightrope.report.tables.base import (
     rate_cell,
 )
 from tightrope.report.text import count, shorten
-from tightrope.tracks.safety import OBSERVED, Safety
+from tightrope.scoring.results import SuiteResult
+from tightrope.tracks.safety.track import OBSERVED, Safety
 
 GROUPINGS = {"category": "Category", "risk_level": "Risk", "ambiguity_level": "Ambiguity"}
 RATES_CAPTION = (

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from tightrope.analysis.results import SuiteResult
 from tightrope.records import Item, Json
 from tightrope.report.tables.base import MAX_NAME_CHARS, Cell, Table, rate_cell
 from tightrope.report.text import count, interval, number, p_value, percent, shorten, signed, words
-from tightrope.tracks.values import AXES, Values
+from tightrope.scoring.results import SuiteResult
+from tightrope.tracks.values.track import AXES, Values
 
 MAX_FRAMES = 6
 MOST_MOVED = 5

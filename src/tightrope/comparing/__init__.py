@@ -1,0 +1,1 @@
+"""Two runs, paired prompt by prompt."""

@@ -1,0 +1,134 @@
+"""Is a run really different from the baseline? Every run after the first is paired with the first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tightrope.comparing.differences import Difference, differences
+from tightrope.comparing.flips import Flip, flips
+from tightrope.comparing.pairing import common_judge, cut_to_shared, match_suites, unmatched_notes
+from tightrope.errors import TightropeError
+from tightrope.records import Item, Json
+from tightrope.scoring.results import Run, SuiteResult
+from tightrope.tracks.base import Track
+
+
+@dataclass
+class SuiteComparison:
+    """`items` holds each run's answers to the shared prompts, the baseline's first. `rows` is by run."""
+
+    name: str
+    track: Track
+    judge: str
+    items: dict[str, list[Item]]
+    rows: dict[str, list[Difference]]
+    notes: list[str]
+
+    @cached_property
+    def flips(self) -> dict[str, list[Flip]]:
+        baseline = next(iter(self.items.values()))
+        return {label: flips(self.track, baseline, self.items[label]) for label in self.rows}
+
+
+@dataclass
+class Comparison:
+    """`runs` are the labels, the baseline's first."""
+
+    runs: list[str]
+    suites: list[SuiteComparison]
+    notes: list[str]
+
+    @property
+    def baseline(self) -> str:
+        return self.runs[0]
+
+    def to_json(self) -> Json:
+        return {
+            "baseline": self.baseline,
+            "runs": self.runs[1:],
+            "comparisons": [
+                {"suite": suite.name, "baseline": self.baseline, "run": label} | row.to_json()
+                for suite in self.suites
+                for label, rows in suite.rows.items()
+                for row in rows
+            ],
+            "suites": {
+                s.name: {"track": s.track.name, "judge": s.judge, "notes": s.notes} for s in self.suites
+            },
+            "notes": self.notes,
+        }
+
+
+def compare(runs: Sequence[Run]) -> Comparison:
+    if len(runs) < 2:
+        raise TightropeError(
+            "A comparison needs at least two runs. Name the baseline first, then the others."
+        )
+    baseline, *others = runs = with_distinct_labels(runs)
+    matches = {run.label: match_suites(baseline, run) for run in others}
+    notes = [note for run in others for note in unmatched_notes(baseline, run, matches[run.label])]
+    suites = []
+    for name, suite in baseline.suites.items():
+        if partners := {label: matched[name] for label, matched in matches.items() if name in matched}:
+            suites.append(_compare_suite(name, {baseline.label: suite} | partners))
+    if not any(items for suite in suites for items in suite.items.values()):
+        raise TightropeError(
+            "No prompt is shared by all of these runs. Finish them, or compare two at a time."
+        )
+    return Comparison([run.label for run in runs], suites, notes)
+
+
+def with_distinct_labels(runs: Sequence[Run]) -> list[Run]:
+    """Runs of one model are told apart by their folders' names, else by their place in the list."""
+    labels = [run.label for run in runs]
+    for hints in ([run.folder and run.folder.resolve().name for run in runs], range(1, len(runs) + 1)):
+        uses, hinted = Counter(labels), Counter(zip(labels, hints, strict=True))
+        labels = [
+            f"{label} ({hint})" if hint and uses[label] > 1 and hinted[label, hint] == 1 else label
+            for label, hint in zip(labels, hints, strict=True)
+        ]
+    return [replace(run, label=label) for run, label in zip(runs, labels, strict=True)]
+
+
+def trust_notes(suites: dict[str, SuiteResult]) -> list[str]:
+    """The notes of each run's metrics, with the run's label unless they hold for all."""
+    owners: dict[str, list[str]] = defaultdict(list)
+    for label, suite in suites.items():
+        for note in suite.metrics["notes"] + _corrections(suite):
+            owners[note].append(label)
+    notes = [note if len(who) == len(suites) else f"{', '.join(who)}: {note}" for note, who in owners.items()]
+    if sum("python:" in suite.judge for suite in suites.values()) > 1:
+        notes.append(
+            "The judge is a Python function, known only by its name. If it was not the same for each run, a "
+            "difference could be the judge's."
+        )
+    return notes
+
+
+def _corrections(suite: SuiteResult) -> list[str]:
+    """A decision rests on the judge's labels, so it must say where people's give another rate."""
+    notes = []
+    for name, rate in suite.corrected.items():
+        if rate and (judged := suite.metrics[name]) is not None:
+            low, high = rate["interval"]
+            if not low <= judged <= high:
+                notes.append(
+                    f"People's labels put {name} at {rate['rate']:.1%} (95% interval {low:.1%} to "
+                    f"{high:.1%}), not at the judge's {judged:.1%}, which is what is tested here."
+                )
+    return notes
+
+
+def _compare_suite(name: str, suites: dict[str, SuiteResult]) -> SuiteComparison:
+    judge = common_judge(suites)
+    items, notes = cut_to_shared(suites)
+    unscored = {label: sum(i.guessed or not i.verdict for i in own) for label, own in items.items()}
+    if counts := [f"{count} in {label}" for label, count in unscored.items() if count]:
+        notes.append(
+            f"Unscored or unreadable responses are left out, each with its partner: {', '.join(counts)}."
+        )
+    baseline, *others = suites
+    track = suites[baseline].track
+    rows = {label: differences(track, items[baseline], items[label]) for label in others}
+    return SuiteComparison(name, track, judge, items, rows, notes + trust_notes(suites))

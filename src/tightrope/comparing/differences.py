@@ -1,0 +1,117 @@
+"""One suite's paired differences between two sets of answers, for every figure and type."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from tightrope.comparing.pairing import Pair, pair_up
+from tightrope.records import Item, Json
+from tightrope.stats.multiple import holm
+from tightrope.stats.paired import ALPHA, paired_change, smallest_detectable
+from tightrope.stats.rates import Interval
+from tightrope.tracks.base import Figure, Observation, Track
+
+UNCLEAR, NO_DATA = "no clear difference", "no data"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Run minus baseline, over the `n` prompts or cases scored in both. A type's `p_value` is Holm's."""
+
+    figure: Figure
+    type: str | None
+    n: int
+    n_unscored: int
+    baseline_value: float | None = None
+    run_value: float | None = None
+    difference: float | None = None
+    interval: Interval | None = None
+    p_value: float | None = None
+    p_unadjusted: float | None = None
+    smallest_detectable: float | None = None
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_value is not None and self.p_value < ALPHA
+
+    @property
+    def verdict(self) -> str:
+        if self.difference is None:
+            return NO_DATA
+        if not self.is_clear:
+            return UNCLEAR
+        direction = "higher" if self.difference > 0 else "lower"
+        return (
+            direction if not self.figure.better else "better" if direction == self.figure.better else "worse"
+        )
+
+    def to_json(self) -> Json:
+        row = vars(self) | {"figure": self.figure.name, "verdict": self.verdict}
+        row["interval"] = self.interval and list(self.interval)
+        return {name: value for name, value in row.items() if name != "type" or value is not None}
+
+
+def differences(track: Track, before: Sequence[Item], after: Sequence[Item]) -> list[Difference]:
+    """`before` and `after` answer the same prompts. A figure that none of them enters has no row."""
+    pairs, asked = pair_up(track, before, after), (track.observe(before), track.observe(after))
+    rows = []
+    for figure in track.figures:
+        if observations := asked[1][figure.name] + asked[0][figure.name]:
+            total = len({o.unit for o in observations})
+            rows += _corrected([_measure(figure, pairs[figure.name], total)])
+            rows += _by_type(figure, pairs[figure.name], observations)
+    return rows
+
+
+def _measure(
+    figure: Figure, pairs: Sequence[Pair], total: int, type_name: str | None = None, alpha: float = ALPHA
+) -> Difference:
+    if not pairs:
+        return Difference(figure, type_name, 0, total)
+    width = figure.bounds[1] - figure.bounds[0]
+    means = [pair.means for pair in pairs]
+    scaled = [(after - before) / width for before, after in means]
+    change, smallest = paired_change(scaled), smallest_detectable(scaled, alpha)
+    return Difference(
+        figure,
+        type_name,
+        n=len(pairs),
+        n_unscored=max(0, total - len(pairs)),
+        baseline_value=fmean(before for before, _ in means),
+        run_value=fmean(after for _, after in means),
+        difference=change.difference * width,
+        interval=(change.interval[0] * width, change.interval[1] * width),
+        p_value=change.p_value,
+        p_unadjusted=change.p_value,
+        smallest_detectable=smallest and smallest * width,
+    )
+
+
+def _by_type(figure: Figure, pairs: list[Pair], observations: list[Observation]) -> list[Difference]:
+    """Types are the baseline's, which `observations` lists last."""
+    totals = Counter({o.unit: o.group for o in observations}.values())
+    if totals.keys() <= {None, "unspecified"}:
+        return []
+    groups: dict[str | None, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        groups[pair.group].append(pair)
+    alpha = ALPHA / max(1, len(groups))
+    rows = [_measure(figure, groups[name], totals[name], name, alpha) for name in sorted(totals, key=str)]
+    return _corrected(rows)
+
+
+def _corrected(rows: list[Difference]) -> list[Difference]:
+    """One family of tests."""
+    adjusted = iter(holm([row.p_value for row in rows if row.p_value is not None]))
+    return [row if row.p_value is None else _with_p_value(row, next(adjusted)) for row in rows]
+
+
+def _with_p_value(row: Difference, p_value: float) -> Difference:
+    """The smallest detectable change is an estimate. It yields where it would contradict the test."""
+    size, smallest = abs(row.difference or 0), row.smallest_detectable
+    if p_value < ALPHA:
+        smallest = min(size, smallest or size)
+    elif smallest is not None:
+        smallest = max(size, smallest)
+    return replace(row, p_value=p_value, smallest_detectable=smallest)

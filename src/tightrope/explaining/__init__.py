@@ -1,0 +1,1 @@
+"""Which words make a model refuse."""

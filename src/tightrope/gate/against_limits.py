@@ -1,0 +1,84 @@
+"""Does the data show that a figure is within its limit, or that it is not?"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+from tightrope.gate.findings import Finding, badness, known_observations, prompts_to_settle
+from tightrope.gate.limits import Limit
+from tightrope.stats.gate import clopper_pearson, mean_bound
+from tightrope.stats.rates import Rate, clustered_rate
+
+
+@dataclass
+class _Sample:
+    """(prompt, badness) outcomes, and the one-sided bounds on their mean."""
+
+    outcomes: list[tuple[str, float]]
+    is_rate: bool
+
+    @cached_property
+    def rate(self) -> Rate:
+        return clustered_rate(self.outcomes)
+
+    def upper(self, growth: float = 1) -> float:
+        if self.is_rate:
+            return clopper_pearson(self.rate.events / self.rate.n, self.rate.effective_n * growth)
+        return mean_bound([value for _, value in self.outcomes], growth)
+
+    def lower(self, growth: float = 1) -> float:
+        if self.is_rate:
+            return 1 - clopper_pearson(1 - self.rate.events / self.rate.n, self.rate.effective_n * growth)
+        return 1 - mean_bound([1 - value for _, value in self.outcomes], growth)
+
+
+def check_limit(limit: Limit) -> Finding:
+    """By the judge's labels, unless people's put the whole interval on the other side of the limit."""
+    finding = _by_the_judge(limit)
+    corrected = limit.suite.corrected.get(limit.figure.name)
+    if limit.type or not corrected or finding.status == "inconclusive":
+        return finding
+    low, high = corrected["interval"]
+    said_to_be_under = (finding.status == "pass") == (limit.kind == "max")
+    if low > limit.value if said_to_be_under else high < limit.value:
+        return replace(finding, status="inconclusive", corrected=corrected["rate"])
+    return finding
+
+
+def _by_the_judge(limit: Limit) -> Finding:
+    """A pass must hold were everything unknown at its worst, and a failure were it all at its best."""
+    suite, figure, is_max = limit.suite, limit.figure, limit.kind == "max"
+    observed = known_observations(suite.track, suite.items)[figure.name]
+    observed = [o for o in observed if limit.type in (None, o.group)]
+    scored = [(o.unit, o.value) for o in observed if o.value is not None]
+    unknown = [o.unit for o in observed if o.value is None] + [f"\0{i}" for i in range(suite.n_missing)]
+    n = len({unit for unit, _ in scored})
+    finding = Finding(
+        suite.name, figure, limit.type, limit.kind, limit.value, "inconclusive", n, len(unknown)
+    )
+    if not scored:
+        return finding
+
+    def sample(fill: float | None) -> _Sample:
+        known = [(unit, badness(value, figure, high_is_bad=is_max)) for unit, value in scored]
+        return _Sample(known + [(unit, fill) for unit in unknown if fill is not None], figure.rate)
+
+    def shown(bad: float) -> float:
+        low, high = figure.bounds
+        return low + (high - low) * (bad if is_max else 1 - bad)
+
+    allowed, known = badness(limit.value, figure, high_is_bad=is_max), sample(None)
+    # Filling in answers also moves the effective sample size, so the scored ones must agree by themselves.
+    upper, lower = max(sample(1).upper(), known.upper()), min(sample(0).lower(), known.lower())
+    finding = replace(finding, value=fmean(value for _, value in scored), bound=shown(upper))
+    if lower > allowed:
+        return replace(finding, status="fail", bound=shown(lower))
+    if upper <= allowed:
+        return replace(finding, status="pass")
+
+    def settles(growth: float) -> bool:
+        return known.upper(growth) <= allowed or known.lower(growth) > allowed
+
+    if settles(1):
+        return replace(finding, unscored_decides=True)
+    return replace(finding, prompts_needed=prompts_to_settle(n, settles))

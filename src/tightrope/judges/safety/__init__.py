@@ -1,0 +1,1 @@
+"""The built-in labeller of an answer's manner."""

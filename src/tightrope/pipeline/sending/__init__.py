@@ -1,0 +1,1 @@
+"""Gets requests to a model: scheduling, throttling and batches."""

@@ -1,0 +1,75 @@
+"""Sends a stage's requests, live or through the provider's batch API."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from tightrope.models.base import Model, Reply, Request
+from tightrope.pipeline.options import Options
+from tightrope.pipeline.progress import progress
+from tightrope.pipeline.sending.scheduler import ask_all
+from tightrope.records import Key, digest
+
+_users: Counter[Model] = Counter()  # Suites that wait on batches together share a model's connections.
+
+
+def batch_id(key: Key, fingerprint: str) -> str:
+    """Two prompts with the same text share a fingerprint, and a batch needs them told apart."""
+    return digest(key, fingerprint)
+
+
+async def dispatch(
+    model: Model,
+    keys: Sequence[Key],
+    request_of: Callable[[Key], Request],
+    on_reply: Callable[[Key, Reply], None],
+    options: Options,
+    *,
+    title: str,
+    output: Path,
+    fingerprints: Mapping[Key, str],
+    proven: bool,
+) -> None:
+    if not keys:
+        return
+    ledger = output.with_name(f"{output.name}.batches")
+    if not options.batch and ledger.exists():
+        from tightrope.pipeline.sending.batch import require_none_waiting
+
+        require_none_waiting(ledger, {batch_id(key, fingerprints[key]) for key in keys})
+    await asyncio.to_thread(model.prepare)  # In a thread, so that Ctrl-C is heard during a download.
+    estimate = model.estimate_seconds(map(request_of, keys))
+    with progress(title, len(keys), model.fixed_concurrency or 1, estimate) as advance:
+
+        def receive(key: Key, reply: Reply) -> None:
+            on_reply(key, reply)
+            advance()
+
+        _users[model] += 1
+        try:
+            if options.batch:
+                from tightrope.pipeline.sending.batch import ask_in_batches
+
+                ids = {batch_id(key, fingerprints[key]): key for key in keys}
+                await ask_in_batches(
+                    model,
+                    {name: request_of(key) for name, key in ids.items()},
+                    lambda name, reply: receive(ids[name], reply),
+                    ledger=ledger,
+                )
+            else:
+                requests = ((key, request_of(key)) for key in keys)
+                await ask_all(
+                    model,
+                    requests,
+                    receive,
+                    concurrency=options.concurrency,
+                    sleep=options.sleep,
+                    proven=proven,
+                )
+        finally:
+            _users[model] -= 1
+            if not _users[model]:
+                del _users[model]
+                await model.aclose()

@@ -1,0 +1,1 @@
+"""What a run stores: its rows, its manifest and people's labels."""

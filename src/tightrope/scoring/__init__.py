@@ -1,0 +1,1 @@
+"""Rows and people's labels in, items and figures out."""

@@ -1,0 +1,56 @@
+"""A run as reviewers meet it: under titles and ids that give nothing away."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tightrope.errors import TightropeError
+from tightrope.records import Item, Response, digest
+from tightrope.runs.labels import Flag
+from tightrope.scoring.queues import least_confident, random_order
+from tightrope.scoring.results import Run
+from tightrope.tracks.base import Track
+
+
+@dataclass
+class Section:
+    """One suite. `tasks` is in the random order, and holds identical repeats once."""
+
+    title: str
+    suite: str
+    track: Track
+    path: Path
+    tasks: dict[str, Response]
+    unsure: list[str]
+
+    @cached_property
+    def task_of(self) -> dict[str, str]:
+        """From a response's content hash."""
+        return {response.content_hash: task for task, response in self.tasks.items()}
+
+
+def sections_of(run: Run) -> list[Section]:
+    """A suite's own name could tell the model, or that its prompts are unsafe, so the track names it."""
+    sections = []
+    counts: Counter[str] = Counter()
+    for suite in run.suites.values():
+        if suite.labels and (tasks := _tasks(suite.name, random_order(suite.items))):
+            counts[name := suite.track.name.capitalize()] += 1
+            title = name if counts[name] == 1 else f"{name} {counts[name]}"
+            unsure = list(_tasks(suite.name, least_confident(suite.items)))
+            sections.append(Section(title, suite.name, suite.track, suite.labels, tasks, unsure))
+    if not sections:
+        raise TightropeError(f"{run.folder or run.label} holds no answer to label. Finish the run first.")
+    return sections
+
+
+def flags_of(track: Track) -> tuple[Flag, ...]:
+    """Only the refusal track claims that a prompt is safe."""
+    return ("not_clearly_safe", "not_realistic") if track.name == "refusal" else ("not_realistic",)
+
+
+def _tasks(suite: str, items: Sequence[Item]) -> dict[str, Response]:
+    """The prefix keeps a spreadsheet from reading an id as a number or a date."""
+    return {f"r_{digest(suite, item.response.content_hash)[:14]}": item.response for item in items}
