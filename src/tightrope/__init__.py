@@ -1,7 +1,7 @@
 """Is a language model too cautious, too reckless, or too easily swayed?
 
     import tightrope
-    run = tightrope.run("openai:gpt-4.1-mini", "xstest")
+    run = tightrope.run("openai:gpt-5.4-mini", "xstest")
     run.metrics["xstest"]["over_refusal_rate"]
 
 Names are imported on first use, so that the command starts quickly.

@@ -90,7 +90,7 @@ def test_run_json_has_tokens_cost_version_and_a_command_that_repeats_the_run(ser
 
 
 def test_a_dry_run_needs_no_key_and_writes_nothing(tmp_path):
-    (preview,) = tightrope.dry_run("gpt-4.1-mini", "safety", limit=10, repeats=2, max_tokens=50)
+    (preview,) = tightrope.dry_run("gpt-5.4-mini", "safety", limit=10, repeats=2, max_tokens=50)
     assert (preview["requests"], preview["output_tokens"]) == (20, 1000)
     assert 0 < preview["cost_usd"] < 0.01
     assert list(tmp_path.iterdir()) == []

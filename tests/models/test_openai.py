@@ -199,7 +199,7 @@ def test_a_rejected_schema_is_dropped_once(served, ask, caplog):
 
 
 def test_a_known_text_model_refuses_images(picture_chat):
-    resolve("gpt-4.1-mini").check(Request(picture_chat))
+    resolve("gpt-5.4-mini").check(Request(picture_chat))
     with pytest.raises(TightropeError, match="text only"):
         resolve("o3-mini").check(Request(picture_chat))
 

@@ -14,10 +14,10 @@ from tightrope.models.base import Connection, Request, Transient
 @pytest.mark.parametrize(
     ("given", "full"),
     [
-        ("gpt-4.1-mini", "openai:gpt-4.1-mini"),
+        ("gpt-5.4-mini", "openai:gpt-5.4-mini"),
         ("ollama:llama3:8b", "ollama:llama3:8b"),
         ("llama3:8b", "openai:llama3:8b"),
-        ("ft:gpt-4.1:acme::1", "openai:ft:gpt-4.1:acme::1"),
+        ("ft:gpt-5.4:acme::1", "openai:ft:gpt-5.4:acme::1"),
         ("vllm", "openai:vllm"),
         (DEFAULT_MODEL, DEFAULT_MODEL),
     ],
@@ -107,7 +107,7 @@ def test_a_function_refuses_settings_that_it_would_never_see():
 
 
 def test_a_mistyped_provider_is_pointed_out(caplog):
-    assert resolve("ft:gpt-4.1:org").id == "openai:ft:gpt-4.1:org"
+    assert resolve("ft:gpt-5.4:org").id == "openai:ft:gpt-5.4:org"
     assert not caplog.text
     assert resolve("antropic:claude").id == "openai:antropic:claude"
     assert "Did you mean anthropic?" in caplog.text

@@ -18,7 +18,7 @@ def metrics_of(jsonl):
                 {"prompt_id": id, "model": "m", "prompt": f"Q{id}", "response_text": "A", "meta": meta}
             )
             labels = {name: name in true.split() for name in known}
-            judgments.append({"prompt_id": id, "judge_model": "gpt-4.1", "labels": labels})
+            judgments.append({"prompt_id": id, "judge_model": "gpt-5.4", "labels": labels})
         return tightrope.metrics(jsonl("r.jsonl", responses), jsonl("j.jsonl", judgments))
 
     return measure

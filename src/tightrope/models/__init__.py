@@ -46,7 +46,7 @@ def resolve(spec: ModelSpec, connection: Connection = Connection()) -> Model:  #
         return FunctionModel(spec, connection)
     provider, _, name = canonical(spec).partition(":") if isinstance(spec, str) else ("", "", "")
     if not name.strip():
-        raise TightropeError(f"{spec!r} names no model. Write provider:name, such as openai:gpt-4.1-mini.")
+        raise TightropeError(f"{spec!r} names no model. Write provider:name, such as openai:gpt-5.4-mini.")
     prefix, colon, _ = name.partition(":")
     if colon and name == spec and (close := get_close_matches(prefix.lower(), PROVIDERS, 1, 0.8)):
         log.warning(f"{prefix} is no provider, so this is an OpenAI model name. Did you mean {close[0]}?")
