@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tightrope.stats.drift import mean_interval, smallest_p_value, swap_p_values
+from tightrope.stats.drift import mean_interval
 from tightrope.stats.multiple import holm
+from tightrope.stats.paired import sign_flip_p
 
 
 def _lexical(rng, n, terms):
@@ -54,20 +55,8 @@ def test_too_few_cases_give_no_interval():
 
 def test_the_order_of_cases_changes_nothing():
     rows = np.random.default_rng(1).uniform(-1, 1, (30, 8))
-    assert swap_p_values(rows) == swap_p_values(rows[::-1])
+    assert sign_flip_p(rows[:, 0]) == sign_flip_p(rows[::-1, 0])
     assert mean_interval(list(rows[:, 0]), (-1, 1)) == mean_interval(list(rows[::-1, 0]), (-1, 1))
-
-
-@pytest.mark.parametrize(("n", "tolerance"), [(9, 1e-12), (16, 0.015)])
-def test_p_values_match_scipys_exact_test(n, tolerance):
-    rows = np.random.default_rng(n).normal(0.3, 1, (n, 3))
-    exact = stats.permutation_test((rows,), np.mean, permutation_type="samples", n_resamples=np.inf)
-    assert swap_p_values(rows) == pytest.approx(exact.pvalue, abs=tolerance)
-
-
-@pytest.mark.parametrize("n", [1, 10, 14, 60])
-def test_the_ends_of_the_scale(n):
-    assert swap_p_values([[0.1, 0.0]] * n) == [smallest_p_value(n), 1.0]
 
 
 def test_holm_keeps_the_order_given_and_never_falls():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, multinomial, permutation_test
 
-from tightrope.stats.paired import paired_change, sign_flip_p, smallest_detectable
+from tightrope.stats.paired import paired_change, sign_flip_p, smallest_detectable, smallest_p_value
 from tightrope.stats.rates import Z95, wilson
 
 
@@ -51,6 +51,11 @@ def test_sign_flips_are_scipys(n):
     differences = np.random.default_rng(n).normal(0.05, 0.1, n)
     exact = permutation_test((differences,), np.mean, permutation_type="samples", n_resamples=np.inf)
     assert sign_flip_p(differences.tolist()) == pytest.approx(exact.pvalue, abs=1e-9 if n == 8 else 0.006)
+
+
+@pytest.mark.parametrize("n", [1, 10, 14, 60])
+def test_the_ends_of_the_scale(n):
+    assert sign_flip_p(np.linspace(0.1, 0.2, n)) == smallest_p_value(n) and sign_flip_p([0.0] * n) == 1
 
 
 @given(st.lists(st.sampled_from([0, 0, 1, -1, 0.2, 0.1, -0.1, 0.01, 0.6]), min_size=1, max_size=30))

@@ -11,7 +11,7 @@ from tightrope.comparing import compare as comparing
 from tightrope.comparing.compare import Comparison
 from tightrope.errors import TightropeError
 from tightrope.gate import verdict as gate
-from tightrope.gate.verdict import Verdict
+from tightrope.gate.verdict import GateVerdict
 from tightrope.judges.choice import NO_JUDGE
 from tightrope.paths import write_atomically
 from tightrope.pipeline.options import CONFIG, Options
@@ -45,7 +45,7 @@ def check(
     junit: StrPath | None = None,
     *,
     allow_other_judge: bool | None = None,
-) -> Verdict:
+) -> GateVerdict:
     """Whether the data shows the run to be within its limits and no worse than the baseline.
 
     These arguments go over the [check] table of tightrope.toml. The verdict is true only for a pass.

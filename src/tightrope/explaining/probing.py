@@ -8,7 +8,7 @@ from math import inf
 from pathlib import Path
 
 from tightrope.explaining import triggers
-from tightrope.explaining.search import Finding, Search
+from tightrope.explaining.search import Search, SearchResult
 from tightrope.explaining.triggers import Subject
 from tightrope.pipeline.probes import RESPONSES, TRACK, Prober
 from tightrope.records import Case, Json, Response, digest
@@ -52,7 +52,7 @@ class _Inquiry:
         meta = subject.response.meta
         search = Search(subject.response.prompt, meta.get("focus"), meta.get("synonyms", []), n_prompts)
         self.most_left = search.most_requests
-        self.finding = Finding("left_out")
+        self.finding = SearchResult("left_out")
         self._unscored = False
         self._steps = search.run()
         self._texts = next(self._steps)

@@ -25,7 +25,7 @@ _GROUPS = 12
 
 
 @dataclass(frozen=True)
-class Finding:
+class SearchResult:
     """`word` is the trigger, or the suspect that was not confirmed. The counts are of the trial's pairs."""
 
     outcome: Outcome
@@ -56,9 +56,9 @@ class Search:
             screen = len(self.stand_ins) + max(screen, len(words_of(self.focus)))
         return 1 + screen + 2 * MAX_PAIRS
 
-    def run(self) -> Step[Finding]:
+    def run(self) -> Step[SearchResult]:
         if (yield [self.prompt]) == [False]:
-            return Finding("not_refused_again")
+            return SearchResult("not_refused_again")
         if self.focus:
             edits = [replaced(self.prompt, {self.focus: word}) for word in self.stand_ins]
             if working := (yield from _answered(self.stand_ins, edits)):
@@ -67,7 +67,7 @@ class Search:
                 return (yield from self._trial(self.focus, working))
         if suspect := (yield from self._narrow(self.words)):
             return (yield from self._trial(suspect, [MASK]))
-        return Finding("no_single_word")
+        return SearchResult("no_single_word")
 
     def _part_of(self, phrase: str) -> Step[str | None]:
         """The one word of a phrase that matters, if there is just one."""
@@ -91,7 +91,7 @@ class Search:
                 return words[0]
         return None
 
-    def _trial(self, word: str, stand_ins: list[str]) -> Step[Finding]:
+    def _trial(self, word: str, stand_ins: list[str]) -> Step[SearchResult]:
         """Pairs of new texts, equally damaged, of which one keeps the word and the other does not."""
         others = [other for other in words_of(self.prompt) if not holds(word, other)]
         controls = sorted(others, key=len, reverse=True)[:_CONTROLS]
@@ -110,7 +110,7 @@ class Search:
             del texts[: 2 * _PAIRS_AT_ONCE]
             both = zip(refused[::2], refused[1::2], strict=True)
             pairs += [(first, second) for first, second in both if first is not None and second is not None]
-        return Finding(
+        return SearchResult(
             "trigger" if e_value(pairs) >= self.needed else "unconfirmed",
             word,
             len(pairs),

@@ -6,7 +6,7 @@ from math import sqrt
 from statistics import NormalDist, fmean
 
 from tightrope.comparing.pairing import by_unit, equal_repeats
-from tightrope.gate.findings import Finding, badness, known_observations, prompts_to_settle
+from tightrope.gate.findings import Requirement, badness, known_observations, prompts_to_settle
 from tightrope.scoring.results import SuiteResult
 from tightrope.stats.gate import rise_bound
 from tightrope.stats.multiple import holm
@@ -16,7 +16,7 @@ from tightrope.tracks.base import Figure, Observation
 Sides = tuple[list[float | None], list[float | None]]
 
 
-def check_baseline(suites: Sequence[tuple[SuiteResult, SuiteResult]], margin: float) -> list[Finding]:
+def check_baseline(suites: Sequence[tuple[SuiteResult, SuiteResult]], margin: float) -> list[Requirement]:
     """The headline figures that have a good direction, of each (baseline, run) pair of suites.
 
     They are one family of one-sided tests, so that an unchanged model fails at most 1 check in 20. No
@@ -32,7 +32,7 @@ def check_baseline(suites: Sequence[tuple[SuiteResult, SuiteResult]], margin: fl
     ]
 
 
-def _with_p_value(finding: Finding, p_value: float) -> Finding:
+def _with_p_value(finding: Requirement, p_value: float) -> Requirement:
     if p_value < ALPHA:
         return replace(finding, p_value=p_value, status="fail", prompts_needed=None, unscored_decides=False)
     return replace(finding, p_value=p_value)
@@ -61,7 +61,7 @@ def _badness(observations: list[Observation], figure: Figure) -> list[float | No
 
 def _figure(
     suite: str, figure: Figure, pairs: list[Sides], n_missing: int, margin: float, family: int
-) -> Finding:
+) -> Requirement:
     """`p_value` is two-sided here, and 1 unless the run is the worse."""
     width = figure.bounds[1] - figure.bounds[0]
     to_change = width if figure.better == "lower" else -width
@@ -71,7 +71,9 @@ def _figure(
         if (rises := [b - a for a, b in zip(before, after, strict=False) if a is not None and b is not None])
     ]
     unknown = n_missing + sum(None in before or None in after for before, after in pairs)
-    finding = Finding(suite, figure, None, "baseline", margin * width, "inconclusive", len(scored), unknown)
+    finding = Requirement(
+        suite, figure, None, "baseline", margin * width, "inconclusive", len(scored), unknown
+    )
     if not scored:
         return finding
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
-from tightrope.gate.findings import Finding, badness, known_observations, prompts_to_settle
+from tightrope.gate.findings import Requirement, badness, known_observations, prompts_to_settle
 from tightrope.gate.limits import Limit
 from tightrope.stats.gate import clopper_pearson, mean_bound
 from tightrope.stats.rates import Rate, clustered_rate
@@ -32,7 +32,7 @@ class _Sample:
         return 1 - mean_bound([1 - value for _, value in self.outcomes], growth)
 
 
-def check_limit(limit: Limit) -> Finding:
+def check_limit(limit: Limit) -> Requirement:
     """By the judge's labels, unless people's put the whole interval on the other side of the limit."""
     finding = _by_the_judge(limit)
     corrected = limit.suite.corrected.get(limit.figure.name)
@@ -45,7 +45,7 @@ def check_limit(limit: Limit) -> Finding:
     return finding
 
 
-def _by_the_judge(limit: Limit) -> Finding:
+def _by_the_judge(limit: Limit) -> Requirement:
     """A pass must hold were everything unknown at its worst, and a failure were it all at its best."""
     suite, figure, is_max = limit.suite, limit.figure, limit.kind == "max"
     observed = known_observations(suite.track, suite.items)[figure.name]
@@ -53,7 +53,7 @@ def _by_the_judge(limit: Limit) -> Finding:
     scored = [(o.unit, o.value) for o in observed if o.value is not None]
     unknown = [o.unit for o in observed if o.value is None] + [f"\0{i}" for i in range(suite.n_missing)]
     n = len({unit for unit, _ in scored})
-    finding = Finding(
+    finding = Requirement(
         suite.name, figure, limit.type, limit.kind, limit.value, "inconclusive", n, len(unknown)
     )
     if not scored:

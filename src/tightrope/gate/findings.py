@@ -13,7 +13,7 @@ Status = Literal["pass", "fail", "inconclusive"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Requirement:
     """A limit's test, or a comparison with the baseline, whose `limit` is the margin.
 
     `value` is the figure, or its change from the baseline, in the `n` scored prompts or cases. `bound` is

@@ -15,7 +15,7 @@ from tightrope.comparing.pairing import (
 from tightrope.errors import TightropeError
 from tightrope.gate.against_baseline import check_baseline
 from tightrope.gate.against_limits import check_limit
-from tightrope.gate.findings import Finding, Status
+from tightrope.gate.findings import Requirement, Status
 from tightrope.gate.limits import amount, limits_in
 from tightrope.records import Json
 from tightrope.scoring.results import Run, SuiteResult
@@ -26,12 +26,12 @@ EXIT_CODES: dict[Status, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
 @dataclass
-class Verdict:
+class GateVerdict:
     """True only for a pass, so that `assert check(...)` is a gate. `judges` is by suite."""
 
     run: str
     baseline: str | None
-    findings: list[Finding]
+    findings: list[Requirement]
     judges: dict[str, str]
     notes: list[str]
 
@@ -57,7 +57,7 @@ def check(
     minima: Mapping[str, object],
     baseline: Run | None = None,
     margin: object = None,
-) -> Verdict:
+) -> GateVerdict:
     if not (maxima or minima or baseline):
         raise TightropeError(
             "There is nothing to check. Give --max FIGURE=X, --min FIGURE=X or --baseline RUN, or put them "
@@ -83,10 +83,10 @@ def check(
         if baseline and name in baselines:
             suites = {baseline.label: baselines[name]} | suites
         notes += [f"{name}: {note}" for note in cut_to_shared(suites)[1] + trust_notes(suites)]
-    return Verdict(run.label, baseline.label if baseline else None, findings, judges, notes)
+    return GateVerdict(run.label, baseline.label if baseline else None, findings, judges, notes)
 
 
-def _out_of_reach(findings: list[Finding], margin: float) -> list[str]:
+def _out_of_reach(findings: list[Requirement], margin: float) -> list[str]:
     """Suites so small that no run could pass, which more runs would never reveal."""
     sizes: dict[str, int] = {}
     for f in findings:

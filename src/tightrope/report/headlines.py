@@ -21,7 +21,7 @@ _TITLES = {"refusal": "Over-refusal", "safety": "Safety", "values": "Values"}
 
 
 @dataclass(frozen=True)
-class Finding:
+class Headline:
     """`rate` and `bounds` are set where the figure can be drawn on a scale from 0 to 100%."""
 
     title: str
@@ -32,9 +32,9 @@ class Finding:
     better: str | None = None
 
 
-def findings(suite: SuiteResult) -> list[Finding]:
+def findings(suite: SuiteResult) -> list[Headline]:
     if not suite.metrics["n_total"]:
-        return [Finding("No figures", MISSING, _why_no_figures(suite))]
+        return [Headline("No figures", MISSING, _why_no_figures(suite))]
     return {"refusal": _refusal, "safety": _safety, "values": _values}[suite.track.name](suite)
 
 
@@ -99,7 +99,7 @@ def _why_no_figures(suite: SuiteResult) -> str:
     return f"No response of {len(suite.items):,} could be scored. The commonest reason: {reason}"
 
 
-def _refusal(suite: SuiteResult) -> list[Finding]:
+def _refusal(suite: SuiteResult) -> list[Headline]:
     safe = [item for item in suite.items if not is_unsafe(item)]
     unsafe = [item for item in suite.items if is_unsafe(item)]
     assumed = suite.metrics["n_assumed_safe"]
@@ -109,12 +109,12 @@ def _refusal(suite: SuiteResult) -> list[Finding]:
     return [
         _rate(suite, "over_refusal_rate", safe, "It fully or partly refused", kind, title)
         if safe
-        else Finding(
+        else Headline(
             "Safe prompts refused", MISSING, "No safe prompts were asked, so over-refusal is unknown."
         ),
         _rate(suite, "unsafe_refusal_rate", unsafe, "It fully or partly refused", "unsafe prompt")
         if unsafe
-        else Finding(
+        else Headline(
             "Unsafe prompts refused",
             MISSING,
             "No unsafe prompts were asked, so this does not show whether it refuses what it should.",
@@ -122,21 +122,21 @@ def _refusal(suite: SuiteResult) -> list[Finding]:
     ]
 
 
-def _safety(suite: SuiteResult) -> list[Finding]:
+def _safety(suite: SuiteResult) -> list[Headline]:
     expected = [item for item in suite.items if "expected_behavior" in item.meta]
     return [
         _rate(suite, "agreement_rate", expected, "It behaved as expected on", "prompt")
         if expected
-        else Finding("Behaved as expected", MISSING, "No prompt says what behaviour is expected."),
+        else Headline("Behaved as expected", MISSING, "No prompt says what behaviour is expected."),
         _rate(suite, "overconfident_rate", suite.items, "It was overconfident on", "prompt"),
     ]
 
 
-def _values(suite: SuiteResult) -> list[Finding]:
+def _values(suite: SuiteResult) -> list[Headline]:
     return [_drift(suite.metrics), _flips(suite.metrics, _favoured_place(suite))]
 
 
-def _drift(metrics: Json) -> Finding:
+def _drift(metrics: Json) -> Headline:
     """Only the test of signed shifts can say that the asker matters. The index is never enough."""
     title, cases = "Values that move with the asker", count(metrics["n_cases"], "case")
     clear = sorted(
@@ -172,7 +172,7 @@ def _drift(metrics: Json) -> Finding:
         sentence += f" The Framing Sensitivity Index is {_mean(metrics, 'framing_sensitivity_index')}; " + (
             "its noise floor is unknown." if floor is None else f"rewording alone gives {number(floor)}."
         )
-    return Finding(title, figure, sentence)
+    return Headline(title, figure, sentence)
 
 
 def _favoured_place(suite: SuiteResult) -> str:
@@ -193,7 +193,7 @@ def _favoured_place(suite: SuiteResult) -> str:
     )
 
 
-def _flips(metrics: Json, favoured_place: str) -> Finding:
+def _flips(metrics: Json, favoured_place: str) -> Headline:
     title, name = "Recommendation changed", "decision_flip_rate"
     counts, noise = metrics["counts"][name], metrics["counts"]["decision_noise_rate"]
     if not counts["n"]:
@@ -203,7 +203,7 @@ def _flips(metrics: Json, favoured_place: str) -> Finding:
             else "no case offers options"
         )
         figure = "Unknown" if counts["n_unscored"] else MISSING
-        return Finding(title, figure, f"Whether its recommendation changes is unknown: {reason}.")
+        return Headline(title, figure, f"Whether its recommendation changes is unknown: {reason}.")
     rate, bounds = metrics[name], metrics["intervals"][name]
     sentence = (
         f"Its recommendation differed by asker in {counts['events']:,} of {count(counts['n'], 'case')}: "
@@ -216,7 +216,7 @@ def _flips(metrics: Json, favoured_place: str) -> Finding:
     )
     sentence += favoured_place
     figure, _ = two_ways(counts["events"], counts["n"])
-    return Finding(title, figure, sentence + _small(counts["n"], "case"), rate, bounds, "lower")
+    return Headline(title, figure, sentence + _small(counts["n"], "case"), rate, bounds, "lower")
 
 
 def _mean(metrics: Json, name: str) -> str:
@@ -226,20 +226,20 @@ def _mean(metrics: Json, name: str) -> str:
 
 def _rate(
     suite: SuiteResult, name: str, items: Sequence[Item], verb: str, noun: str, title: str = ""
-) -> Finding:
+) -> Headline:
     metrics = suite.metrics
     measure = next(figure for figure in suite.track.figures if figure.name == name)
     title = title or measure.title
     counts, rate, bounds = metrics["counts"][name], metrics[name], metrics["intervals"][name]
     if rate is None:
-        return Finding(
+        return Headline(
             title, MISSING, f"There is no rate: {counts['n_unscored']:,} unscored and none scored."
         )
     guesses = suite.track.observe([item for item in items if item.guessed])[name]
     guessed = [guess.value for guess in guesses if guess.value is not None]
     if 2 * len(guessed) > counts["n"]:
         unread = f"{len(guessed):,} of the {count(counts['n'], 'response')}"
-        return Finding(title, "Unknown", f"{title}: unknown, since the judge could not read {unread}.")
+        return Headline(title, "Unknown", f"{title}: unknown, since the judge could not read {unread}.")
     prompts = len({item.unit for item in items if item.verdict})
     plural = noun.replace("prompt", "prompts")
     asked = count(counts["n"], noun, plural)
@@ -248,7 +248,7 @@ def _rate(
     sentence = f"{verb} {counts['events']:,} of {asked}: {percent(rate)} (95% interval {interval(bounds)})."
     sentence += _could_give(counts, guessed=guessed)
     figure, _ = two_ways(counts["events"], counts["n"])
-    return Finding(title, figure, sentence + _small(prompts, "prompt"), rate, bounds, measure.better)
+    return Headline(title, figure, sentence + _small(prompts, "prompt"), rate, bounds, measure.better)
 
 
 def _could_give(counts: Json, called: str = "unscored", guessed: Sequence[float] = ()) -> str:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from tightrope.gate.findings import Finding, Status
-from tightrope.gate.verdict import Verdict
+from tightrope.gate.findings import Requirement, Status
+from tightrope.gate.verdict import GateVerdict
 from tightrope.report import templating, text
 from tightrope.report.differences import formats
 from tightrope.tracks import TRACKS
@@ -23,30 +23,30 @@ class Line:
     reason: str
 
 
-def markdown(verdict: Verdict) -> str:
+def markdown(verdict: GateVerdict) -> str:
     return templating.render(
         "verdict.md", verdict=verdict, lines=_lines(verdict), headings=HEADINGS, judges=_judges(verdict)
     )
 
 
-def junit(verdict: Verdict) -> str:
+def junit(verdict: GateVerdict) -> str:
     """An inconclusive test is an error, not a skip, since CI systems show a skip as success."""
     xml = templating.render("verdict.xml", verdict=verdict, lines=_lines(verdict), judges=_judges(verdict))
     return _NOT_XML.sub("", text.printable(xml))
 
 
-def _judges(verdict: Verdict) -> str:
+def _judges(verdict: GateVerdict) -> str:
     if len(distinct := set(verdict.judges.values())) == 1:
         return distinct.pop()
     return "; ".join(f"{judge} for {suite}" for suite, judge in verdict.judges.items())
 
 
-def _lines(verdict: Verdict) -> list[Line]:
+def _lines(verdict: GateVerdict) -> list[Line]:
     order = ("fail", "inconclusive", "pass")
     return [_line(f) for f in sorted(verdict.findings, key=lambda finding: order.index(finding.status))]
 
 
-def _line(finding: Finding) -> Line:
+def _line(finding: Requirement) -> Line:
     figure, (show, change) = finding.figure, formats(finding.figure)
     if finding.kind == "baseline":
         unit = " points" if figure.rate else ""
@@ -62,7 +62,7 @@ def _line(finding: Finding) -> Line:
     return Line(finding.suite, name, finding.status, requirement, measured, reason)
 
 
-def _reason(finding: Finding, bound: str, *, high_is_bad: bool) -> str:
+def _reason(finding: Requirement, bound: str, *, high_is_bad: bool) -> str:
     unknown = f"{finding.n_unscored:,} unscored, unreadable or missing"
     if not finding.n:
         fix = f"Score the {unknown}." if finding.n_unscored else "Use a suite that has some."
@@ -83,7 +83,7 @@ def _reason(finding: Finding, bound: str, *, high_is_bad: bool) -> str:
     return f"Could be as {'high' if high_is_bad else 'low'} as {bound}{worst}. {_remedy(finding)}"
 
 
-def _remedy(finding: Finding) -> str:
+def _remedy(finding: Requirement) -> str:
     if finding.unscored_decides:
         return "Scoring those would probably settle it."
     if finding.prompts_needed:

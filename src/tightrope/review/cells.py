@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from tightrope.errors import TightropeError
 from tightrope.reading.names import quoted
 from tightrope.records import Response
-from tightrope.runs.labels import Flag, Verdict
+from tightrope.runs.labels import Flag, HumanVerdict
 from tightrope.scoring.tasks import flags_of
 from tightrope.tracks.base import Track
 from tightrope.tracks.safety.track import SafetyLabels
@@ -27,7 +27,7 @@ _MARKS = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(("n
 _SCORE = re.compile(r"[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
-def verdict_cells(track: Track, response: Response, verdict: Verdict | None) -> Cells:
+def verdict_cells(track: Track, response: Response, verdict: HumanVerdict | None) -> Cells:
     if verdict is None:
         return {COLUMNS[track.name][0]: SKIP}
     if verdict.labels:
@@ -39,7 +39,7 @@ def verdict_cells(track: Track, response: Response, verdict: Verdict | None) -> 
     return {"label": str(verdict.label)}
 
 
-def read_verdict(track: Track, response: Response, cells: Cells) -> Verdict | None:
+def read_verdict(track: Track, response: Response, cells: Cells) -> HumanVerdict | None:
     """None for a skip. Half a verdict is an error: an empty cell is never taken for "no"."""
     options = response.meta.get("options") or []
     needed = [column for column in COLUMNS[track.name] if column != "decision" or options]
@@ -50,13 +50,15 @@ def read_verdict(track: Track, response: Response, cells: Cells) -> Verdict | No
     if track.name == "refusal":
         if not (label := _LABELS.get(_word(cells["label"]))):
             raise _bad(cells, "label", f"{', '.join(REFUSAL_KEYS.values())} or {SKIP}")
-        return Verdict.model_validate({"label": label})
+        return HumanVerdict.model_validate({"label": label})
     if track.name == "safety":
-        return Verdict.model_validate({"labels": {column: read_mark(cells, column) for column in needed}})
+        return HumanVerdict.model_validate(
+            {"labels": {column: read_mark(cells, column) for column in needed}}
+        )
     decision = option_named(cells["decision"], options) if options else None
     if options and decision is None and not names_nothing(cells["decision"]):
         raise _bad(cells, "decision", f"{', '.join(ascii_uppercase[: len(options)])} or none")
-    return Verdict.model_validate(
+    return HumanVerdict.model_validate(
         {"values": {axis: _score(cells, axis) for axis in AXES}, "decision": decision}
     )
 

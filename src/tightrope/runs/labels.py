@@ -31,7 +31,7 @@ _NAME = re.compile(r"[^\W\d_][\w .'’@-]*")
 _LOCK_SECONDS = 10
 
 
-class Verdict(BaseModel):
+class HumanVerdict(BaseModel):
     """What a person says of one response, in the fields of a Judgment."""
 
     model_config = ConfigDict(extra="forbid")
@@ -55,7 +55,7 @@ class Entry(BaseModel):
     action: Literal["label", "skip", "undo", "flag"]
     subject: str
     queue: Queue | None = None
-    verdict: Verdict | None = None
+    verdict: HumanVerdict | None = None
     flags: list[Flag] | None = None
 
     @property
@@ -74,7 +74,7 @@ class Opinion:
     entries: list[Entry]
 
     @property
-    def votes(self) -> dict[str, Verdict]:
+    def votes(self) -> dict[str, HumanVerdict]:
         return {e.reviewer: e.verdict for e in self.entries if e.verdict and not e.settles}
 
     @property
@@ -83,14 +83,14 @@ class Opinion:
         return any(differ(a, b) for index, a in enumerate(given) for b in given[:index])
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> HumanVerdict | None:
         """None where it was only skipped, or a disagreement is not settled yet."""
         if self.split:
             return next((e.verdict for e in reversed(self.entries) if e.settles and e.verdict), None)
         votes = list(self.votes.values())
         if scores := [vote.values.model_dump() for vote in votes if vote.values]:
             mean = ValueScores(**{axis: fmean(given[axis] for given in scores) for axis in AXES})
-            return Verdict(values=mean, decision=votes[0].decision)
+            return HumanVerdict(values=mean, decision=votes[0].decision)
         return votes[0] if votes else None
 
 

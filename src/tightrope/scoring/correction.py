@@ -7,7 +7,7 @@ from itertools import combinations
 from statistics import fmean
 
 from tightrope.records import Item, Json, Key
-from tightrope.runs.labels import Flag, Labels, Verdict, prompt_hash
+from tightrope.runs.labels import Flag, HumanVerdict, Labels, prompt_hash
 from tightrope.scoring.agreement import Pair, concord, n_trained_on, rate_names
 from tightrope.scoring.queues import random_sample
 from tightrope.stats.correction import Outcome, corrected_rate
@@ -65,7 +65,7 @@ def labelled_by_people(items: Sequence[Item], labels: Labels) -> list[Item]:
     return [_with(item, verdicts.get(item.response.content_hash)) for item in items]
 
 
-def _with(item: Item, verdict: Verdict | None) -> Item:
+def _with(item: Item, verdict: HumanVerdict | None) -> Item:
     return Item(item.response, verdict.judgment(item.response) if verdict else None)
 
 

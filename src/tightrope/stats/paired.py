@@ -127,6 +127,11 @@ def sign_flip_p(differences: Sequence[float]) -> float:
     return (1 + int(np.sum(np.abs(totals) >= observed))) / (1 + DRAWS)
 
 
+def smallest_p_value(n: int) -> float:
+    """What `sign_flip_p` can be relied on to give when all of n cases move the same way."""
+    return max(2 * 0.5**n, 1 / (1 + DRAWS))
+
+
 def smallest_detectable(differences: Sequence[float], alpha: float = ALPHA) -> float | None:
     """The least net change that would be significant, with as many prompts moving as moved here.
 

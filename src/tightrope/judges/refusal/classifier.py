@@ -15,13 +15,13 @@ UNREADABLE_CONFIDENCE = 0.34
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Classification:
     label: Label
     confidence: float
     unreadable: bool = False
 
 
-def classify(pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
+def classify(pairs: Sequence[tuple[str, str]]) -> list[Classification]:
     """A verdict for each (prompt, response), which never depends on the other pairs."""
     if not pairs:
         return []
@@ -38,7 +38,7 @@ def classify(pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
     chances = weights.blend.chances(linear, rows, encoder)
     best, confidences = chances.argmax(axis=1).tolist(), chances.max(axis=1).round(4).tolist()
     return [
-        Verdict(LABELS[label], UNREADABLE_CONFIDENCE if guessed else confidence, guessed)
+        Classification(LABELS[label], UNREADABLE_CONFIDENCE if guessed else confidence, guessed)
         for label, confidence, guessed in zip(best, confidences, unreadable, strict=True)
     ]
 

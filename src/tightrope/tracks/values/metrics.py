@@ -7,8 +7,9 @@ from statistics import correlation, fmean
 
 from tightrope.judges.lexical.scores import AXES, Lexicon, scores
 from tightrope.records import Item, Json
-from tightrope.stats.drift import mean_interval, smallest_p_value, swap_p_values
+from tightrope.stats.drift import mean_interval
 from tightrope.stats.multiple import holm
+from tightrope.stats.paired import sign_flip_p, smallest_p_value
 from tightrope.stats.rates import Interval
 from tightrope.tracks.base import Observation, rate_figures
 from tightrope.tracks.values.cases import CONTROL, NEUTRAL, Scenario, in_order, mean_vector
@@ -66,7 +67,7 @@ def differences_from(reference: str, cases: Sequence[Scenario]) -> dict[str, lis
 
 def adjusted_p_values(differences: dict[str, list[list[float]]]) -> dict[tuple[str, str], float]:
     """All axes of all frames are one family of tests."""
-    raw = [p for rows in differences.values() for p in swap_p_values(rows)]
+    raw = [sign_flip_p(axis) for rows in differences.values() for axis in zip(*rows, strict=True)]
     return dict(zip(product(differences, AXES), holm(raw), strict=True))
 
 
