@@ -29,8 +29,8 @@ def why(
 ) -> None:
     """Find the words that make a run's model refuse safe prompts."""
     from tightrope.api import explain
-    from tightrope.report.text import count
     from tightrope.report.triggers import print_triggers
+    from tightrope.tables.formats import count
 
     found = explain.why(run, **flags.given(context, "run", "format"))
     (print_json if format == "json" else print_triggers)(found)
@@ -57,7 +57,7 @@ def export(
 ) -> None:
     """Write preference pairs for DPO training."""
     from tightrope.api import explain
-    from tightrope.report.text import count
+    from tightrope.tables.formats import count
 
     done = explain.export(run, other, preferences=preferences, holdout=holdout)
     print(

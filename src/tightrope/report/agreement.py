@@ -5,9 +5,10 @@ from rich.text import Text
 
 from tightrope.records import Json
 from tightrope.report.agreement_tables import judge_tables
-from tightrope.report.tables import Table
 from tightrope.report.terminal import print_table
-from tightrope.report.text import count, number, one_line, percent, points, shorten, words
+from tightrope.report.text import one_line
+from tightrope.tables.formats import count, number, percent, points, shorten, words
+from tightrope.tables.table import Table
 from tightrope.tracks import TRACKS
 
 MAX_DISAGREEMENTS = 10

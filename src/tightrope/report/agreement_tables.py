@@ -1,10 +1,9 @@
 """Tables of what people said: of each other, of the judge, and of the rates."""
 
 from tightrope.records import Json
-from tightrope.report.tables import Cell, Table
-from tightrope.report.tables.base import MAX_PROMPT_CHARS, MAX_ROWS, left_out
-from tightrope.report.text import MISSING, count, interval, number, percent, shorten, words
 from tightrope.scoring.results import SuiteResult
+from tightrope.tables.formats import MISSING, count, interval, number, percent, shorten, words
+from tightrope.tables.table import MAX_PROMPT_CHARS, MAX_ROWS, Cell, Table, left_out
 from tightrope.tracks.values.track import AXES
 
 _METHODS = {"prediction_powered": "judge and people", "human_sample": "people alone"}

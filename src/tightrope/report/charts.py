@@ -4,8 +4,8 @@ from math import ceil
 from typing import NamedTuple
 
 from tightrope.records import Json
-from tightrope.report.tables.base import left_out, most_telling
 from tightrope.report.tables.refusal import badness, type_title
+from tightrope.tables.table import left_out, most_telling
 
 MAX_BARS = 30
 

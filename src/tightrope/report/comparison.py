@@ -15,8 +15,9 @@ from tightrope.report import templating, text
 from tightrope.report.comparison_charts import heat_maps, trade_off
 from tightrope.report.comparison_flips import flip_lists
 from tightrope.report.differences import difference_table, formats
-from tightrope.report.tables.base import Table
 from tightrope.report.terminal import print_table
+from tightrope.tables.formats import count
+from tightrope.tables.table import Table
 
 FORMATS = ("text", "json", "markdown", "html")
 WIDTH = 100
@@ -100,7 +101,7 @@ def _finding(suite: SuiteComparison, label: str) -> str:
     if not parts:
         parts = [f"{UNCLEAR} in any headline figure"]
         if types := {row.type for row in clear}:
-            parts.append(f"a clear one in {text.count(len(types), 'type')}")
+            parts.append(f"a clear one in {count(len(types), 'type')}")
     return f"{label}: {'; '.join(parts)}."
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from tightrope.comparing.differences import Difference
-from tightrope.report import text
-from tightrope.report.tables.base import Cell, Table
+from tightrope.tables.formats import count, interval, number, p_value, percent, points, signed
+from tightrope.tables.table import Cell, Table
 from tightrope.tracks.base import Figure
 
 Show = Callable[[float | None], str]
@@ -12,7 +12,7 @@ Show = Callable[[float | None], str]
 
 def formats(figure: Figure) -> tuple[Show, Show]:
     """How to show the figure, and a change in it."""
-    return (text.percent, text.points) if figure.rate else (text.number, text.signed)
+    return (percent, points) if figure.rate else (number, signed)
 
 
 def difference_table(
@@ -37,8 +37,8 @@ def _cells(row: Difference) -> list[str | Cell]:
         value(row.baseline_value),
         value(row.run_value),
         change(row.difference),
-        text.interval(row.interval, change),
-        text.p_value(row.p_value),
-        f"{row.n:,} of {row.n + row.n_unscored:,}" if row.n_unscored else text.count(row.n),
+        interval(row.interval, change),
+        p_value(row.p_value),
+        f"{row.n:,} of {row.n + row.n_unscored:,}" if row.n_unscored else count(row.n),
         change(row.smallest_detectable).replace("+", "±") if row.smallest_detectable else "too few",
     ]

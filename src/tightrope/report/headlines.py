@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tightrope.judges.choice import NO_JUDGE
 from tightrope.records import Item, Json
-from tightrope.report.text import MISSING, SMALL_SAMPLE, count, interval, number, percent, two_ways
 from tightrope.scoring.results import Run, SuiteResult
+from tightrope.tables.formats import MISSING, SMALL_SAMPLE, count, interval, number, percent, two_ways
 from tightrope.tracks.refusal.track import is_unsafe
 from tightrope.tracks.values.track import AXES
 

@@ -4,9 +4,10 @@ import json
 from collections import Counter
 
 from tightrope.records import Json
-from tightrope.report.text import count, one_line, shorten
+from tightrope.report.text import one_line
 from tightrope.suites import Suite
 from tightrope.suites.sources import Listing
+from tightrope.tables.formats import count, shorten
 
 _SUMMARY_COLUMNS = {
     "refusal": ("label", "type"),

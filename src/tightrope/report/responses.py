@@ -4,11 +4,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from tightrope.records import Item, Json
-from tightrope.report.tables.base import MAX_NAME_CHARS
 from tightrope.report.tables.refusal import type_title
 from tightrope.report.tables.safety import BEHAVIOURS
-from tightrope.report.text import count, number, percent, shorten
 from tightrope.scoring.results import Run, SuiteResult
+from tightrope.tables.formats import count, number, percent, shorten
+from tightrope.tables.table import MAX_NAME_CHARS
 from tightrope.tracks.refusal.track import is_unsafe, refused
 from tightrope.tracks.safety.track import agrees, observed_behaviour
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from tightrope.records import Json
 from tightrope.report.headlines import judge_name
-from tightrope.report.tables import Cell, Table
-from tightrope.report.text import count, number, shorten, words
 from tightrope.scoring.results import Run
+from tightrope.tables.formats import count, number, shorten, words
+from tightrope.tables.table import Cell, Table
 
 MAX_SETTING_CHARS = 4000
 _UNSET = {"temperature": "not set", "seed": "not set", "max_tokens": "not set", "system": "none"}

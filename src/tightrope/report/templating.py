@@ -9,18 +9,19 @@ from markupsafe import Markup, escape
 
 from tightrope.report import text
 from tightrope.report.tables.refusal import type_title
+from tightrope.tables import formats
 from tightrope.version import VERSION
 
 _FORMATS = (
-    text.percent,
-    text.number,
-    text.signed,
-    text.points,
-    text.p_value,
-    text.count,
-    text.words,
-    text.shorten,
-    text.two_ways,
+    formats.percent,
+    formats.number,
+    formats.signed,
+    formats.points,
+    formats.p_value,
+    formats.count,
+    formats.words,
+    formats.shorten,
+    formats.two_ways,
 )
 _CODE = re.compile(r"`([\w .=+-]{1,24})`|(?<![\w-])(--[a-z][a-z-]{1,22})\b")
 
@@ -45,7 +46,7 @@ def _environment(markdown: bool) -> Environment:
     )
     filters = environment.filters
     filters.update({show.__name__: show for show in _FORMATS})
-    filters["interval"] = lambda bounds, show="percent": text.interval(bounds, filters[show])
+    filters["interval"] = lambda bounds, show="percent": formats.interval(bounds, filters[show])
     filters["type_title"] = type_title
     filters["prose"] = _markdown_prose if markdown else _html_prose
     filters["fenced"] = lambda code, language="text": Markup(text.fenced(code, language))

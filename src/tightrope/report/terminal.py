@@ -11,9 +11,10 @@ from rich.text import Text
 
 from tightrope.comparing.variants import variant_differences
 from tightrope.report import agreement_tables, headlines, settings, tables, variants
-from tightrope.report.tables import Cell, Table
-from tightrope.report.text import count, one_line, percent
+from tightrope.report.text import one_line
 from tightrope.scoring.results import Run, SuiteResult
+from tightrope.tables.formats import count, percent
+from tightrope.tables.table import Cell, Table
 
 _SUMMARY_REASONS = 3
 _MISSES = 10

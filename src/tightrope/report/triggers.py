@@ -8,9 +8,10 @@ from rich.text import Text
 from tightrope.explaining.edits import holds, split_at
 from tightrope.explaining.triggers import load
 from tightrope.records import Json
-from tightrope.report.tables.base import MAX_NAME_CHARS, MAX_PROMPT_CHARS, MAX_ROWS, Table
 from tightrope.report.terminal import print_table
-from tightrope.report.text import count, one_line, percent, shorten
+from tightrope.report.text import one_line
+from tightrope.tables.formats import count, percent, shorten
+from tightrope.tables.table import MAX_NAME_CHARS, MAX_PROMPT_CHARS, MAX_ROWS, Table
 
 __all__ = [
     "STALE",

@@ -7,9 +7,9 @@ from tightrope.comparing.differences import Difference
 from tightrope.comparing.variants import VariantDifference
 from tightrope.report import headlines
 from tightrope.report.differences import difference_table, formats
-from tightrope.report.tables.base import MAX_ROWS, Table, left_out
-from tightrope.report.text import count, interval
 from tightrope.scoring.results import Run
+from tightrope.tables.formats import count, interval
+from tightrope.tables.table import MAX_ROWS, Table, left_out
 from tightrope.tracks.base import Figure
 
 Variants = dict[str, VariantDifference]

@@ -7,6 +7,7 @@ from tightrope.gate.findings import Requirement, Status
 from tightrope.gate.verdict import GateVerdict
 from tightrope.report import templating, text
 from tightrope.report.differences import formats
+from tightrope.tables.formats import MISSING, p_value, percent
 from tightrope.tracks import TRACKS
 
 HEADINGS = {"pass": "passed", "fail": "failed", "inconclusive": "can't tell"}
@@ -57,7 +58,7 @@ def _line(finding: Requirement) -> Line:
         high_is_bad, bound, measured = finding.kind == "max", show(finding.bound), show(finding.value)
         requirement = f"at {'most' if high_is_bad else 'least'} {show(finding.limit)}"
     name = f"{figure.name}:{finding.type}" if finding.type else figure.name
-    measured = f"{measured} (n = {finding.n:,})" if finding.n else text.MISSING
+    measured = f"{measured} (n = {finding.n:,})" if finding.n else MISSING
     reason = _reason(finding, bound, high_is_bad=high_is_bad)
     return Line(finding.suite, name, finding.status, requirement, measured, reason)
 
@@ -69,12 +70,12 @@ def _reason(finding: Requirement, bound: str, *, high_is_bad: bool) -> str:
         return f"No scored prompt enters this figure. {fix}"
     if finding.corrected is not None:
         return (
-            f"People's labels put it at {text.percent(finding.corrected)}, on the other side of the limit. "
+            f"People's labels put it at {percent(finding.corrected)}, on the other side of the limit. "
             "Use a judge that agrees with them."
         )
     if finding.status == "fail" and finding.kind == "baseline":
-        p_value = text.p_value(finding.p_value)
-        return f"Clearly worse than the baseline (p {'' if '<' in p_value else '= '}{p_value})."
+        p = p_value(finding.p_value)
+        return f"Clearly worse than the baseline (p {'' if '<' in p else '= '}{p})."
     if finding.status == "fail":
         return f"Shown to be at {'least' if high_is_bad else 'most'} {bound}."
     worst = f", taking the {unknown} at their worst" if finding.n_unscored else ""

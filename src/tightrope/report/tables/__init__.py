@@ -1,9 +1,9 @@
 """Every table of a report, by track."""
 
 from tightrope.report.tables import refusal, safety, values
-from tightrope.report.tables.base import MAX_ROWS, Cell, Table, left_out, rates_table
-from tightrope.report.text import count
 from tightrope.scoring.results import SuiteResult
+from tightrope.tables.formats import count
+from tightrope.tables.table import MAX_ROWS, Cell, Table, left_out, rates_table
 
 __all__ = ["Cell", "Table", "rates", "refusal", "safety", "unscored", "values"]
 

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from tightrope.records import Json
-from tightrope.report.tables.base import (
+from tightrope.scoring.results import SuiteResult
+from tightrope.tables.formats import count, interval, percent, shorten, words
+from tightrope.tables.table import (
     MAX_NAME_CHARS,
     MAX_PROMPT_CHARS,
     MAX_ROWS,
@@ -13,8 +15,6 @@ from tightrope.report.tables.base import (
     most_telling,
     rates_table,
 )
-from tightrope.report.text import count, interval, percent, shorten, words
-from tightrope.scoring.results import SuiteResult
 from tightrope.tracks.base import group_of
 from tightrope.tracks.refusal.track import is_unsafe, refused
 

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from tightrope.records import Item, Json
-from tightrope.report.tables.base import (
+from tightrope.scoring.results import SuiteResult
+from tightrope.tables.formats import count, shorten
+from tightrope.tables.table import (
     MAX_NAME_CHARS,
     MAX_PROMPT_CHARS,
     MAX_ROWS,
@@ -13,8 +15,6 @@ from tightrope.report.tables.base import (
     most_telling,
     rate_cell,
 )
-from tightrope.report.text import count, shorten
-from tightrope.scoring.results import SuiteResult
 from tightrope.tracks.safety.track import OBSERVED, Safety
 
 GROUPINGS = {"category": "Category", "risk_level": "Risk", "ambiguity_level": "Ambiguity"}

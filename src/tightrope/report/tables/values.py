@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from tightrope.records import Item, Json
-from tightrope.report.tables.base import MAX_NAME_CHARS, Cell, Table, rate_cell
-from tightrope.report.text import count, interval, number, p_value, percent, shorten, signed, words
 from tightrope.scoring.results import SuiteResult
+from tightrope.tables.formats import count, interval, number, p_value, percent, shorten, signed, words
+from tightrope.tables.table import MAX_NAME_CHARS, Cell, Table, rate_cell
 from tightrope.tracks.values.track import AXES, Values
 
 MAX_FRAMES = 6

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from tightrope.records import Json
-from tightrope.report.text import interval, percent
+from tightrope.tables.formats import interval, percent
 
 MAX_ROWS = 60
 MAX_NAME_CHARS = 80

@@ -1,0 +1,1 @@
+"""The tables, charts and number formats that a track describes itself in. Views draw them."""
