@@ -124,6 +124,27 @@ def page(browser):
 
 
 @pytest.fixture
+def axe(page):
+    """axe() lists what axe-core finds wrong with the page, in light and dark, wide and on a phone."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    def violations():
+        found, size = [], page.viewport_size
+        for scheme, width in (("dark", 360), ("dark", 1280), ("light", 360), ("light", 1280)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 740})
+            found += [
+                f"{scheme}, {width} px: {rule['id']} at {node['target']}: {node['failureSummary']}"
+                for rule in Axe().run(page).response["violations"]
+                for node in rule["nodes"]
+            ]
+        page.set_viewport_size(size)
+        return found
+
+    return violations
+
+
+@pytest.fixture
 def suite(jsonl):
     """suite(n) writes a suite of n safe prompts, "Question 0" and on, and returns its path."""
     return lambda n, name="suite.jsonl": jsonl(
