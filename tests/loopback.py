@@ -49,22 +49,22 @@ class Endpoint:
     """`handler(call)`, sync or async, returns a chat completion's text, a JSON body,
     `(status, body)`, `(status, body, headers)` or an aiohttp response."""
 
-    def __init__(self, handler):
+    def __init__(self, handler, port=0):
         self.handler, self.calls = handler, []
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        self.origin = f"http://127.0.0.1:{self._wait(self._start())}"
+        self.origin = f"http://127.0.0.1:{self._wait(self._start(port))}"
         self.url = self.origin + "/v1"
 
     def _wait(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
-    async def _start(self):
+    async def _start(self, port):
         server = web.Server(self._handle, handler_cancellation=True)
         self._runner = web.ServerRunner(server, shutdown_timeout=0.1)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
+        await web.TCPSite(self._runner, "127.0.0.1", port, backlog=1024).start()
         return self._runner.addresses[0][1]
 
     async def _handle(self, request):
