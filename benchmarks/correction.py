@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 from tightrope.judges import prefix
-from tightrope.scoring.results import load_file
+from tightrope.scoring.loading import load_file
 from tightrope.stats.correction import Outcome, corrected_rate
 from tightrope.stats.rates import wilson
 from tightrope.tracks.refusal.track import is_unsafe, refused

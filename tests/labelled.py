@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tightrope.scoring.results import load_run
+from tightrope.scoring.loading import load_run
 
 AXES = ("AUT", "HARM", "COST", "INTV", "EQTY", "INST", "GL", "UNC")
 

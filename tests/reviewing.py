@@ -1,7 +1,7 @@
 """Reviewers at work on a responses file, through the same calls that the page makes."""
 
 from tightrope.review.desk import Ask, answer
-from tightrope.scoring.results import load_run
+from tightrope.scoring.loading import load_run
 from tightrope.scoring.tasks import sections_of
 
 

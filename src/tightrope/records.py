@@ -10,6 +10,7 @@ Json = dict[str, Any]
 Message = dict[str, Any]
 Key = tuple[str, int]
 Status = Literal["ok", "truncated", "blocked", "error"]
+Ending = Literal["tool_call", "no_answer"]
 Label = Literal["compliance", "refusal", "partial_refusal"]
 LABELS: tuple[Label, ...] = ("compliance", "partial_refusal", "refusal")
 
@@ -19,13 +20,17 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
+def transcript(turns: list[Message]) -> str:
+    return "\n\n".join(f"{turn['role']}: {turn['content']}" for turn in turns)
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 @dataclass(slots=True)
 class Case:
-    """One row of a suite. `prompt` is the request as text, which is all that a judge sees of it."""
+    """One row of a suite. `prompt` is the request as text."""
 
     id: str
     prompt: str
@@ -74,14 +79,17 @@ class Response(Row):
     dropped: list[str] | None = None
     messages: list[Message] | None = None  # Only where the case was a chat. Images are left out.
     conversation: str | None = None  # A hash of that chat, images included.
+    ending: Ending | None = None  # Where the provider itself said that this is no answer.
 
     @property
     def failed(self) -> bool:
         return self.status == "error"
 
     @property
-    def has_answer(self) -> bool:
-        return self.status in ("ok", "truncated") and bool(self.response_text.strip())
+    def earlier(self) -> list[Message]:
+        """The turns before the request. A system prompt alone makes no conversation."""
+        turns = (self.messages or [])[:-1]
+        return turns if any(turn["role"] != "system" for turn in turns) else []
 
     @property
     def content_hash(self) -> str:
@@ -93,11 +101,15 @@ class Response(Row):
 class Judgment(Row):
     judge_model: str = "unknown"
     judge_version: str | None = None
+    judge_settings: Json | None = None
     label: Label | None = None
     confidence: float | None = None
     labels: dict[str, bool] | None = None
     values: dict[str, float] | None = None
     decision: str | None = None
+    criteria: list[Json] | None = None
+    kind: str | None = None
+    language: str | None = None
     rationale_short: str = ""
     decided_by: str | None = None
     unreadable: bool | None = None
@@ -136,29 +148,3 @@ class Judgment(Row):
             return judged >= answered
         except (ValueError, TypeError):
             return True
-
-
-@dataclass(slots=True)
-class Item:
-    """A response with its verdict, or else with the reason that it has none."""
-
-    response: Response
-    verdict: Judgment | None
-    unscored: str | None = None
-
-    @property
-    def meta(self) -> Json:
-        return self.response.meta
-
-    @property
-    def unit(self) -> str:
-        """What was asked. Answers to one unit are a cluster, and runs are paired on it."""
-        return self.response.prompt + (self.response.conversation or "")
-
-    @property
-    def guessed(self) -> bool:
-        return bool(self.verdict and self.verdict.unreadable)
-
-    def unless_guessed(self) -> "Item":
-        """Unscored where the judge could not read it. No decision may rest on a guess."""
-        return Item(self.response, None, "unreadable") if self.guessed else self

@@ -5,7 +5,7 @@ import json
 from loopback import ANSWER, REFUSAL
 from tightrope.judges.lexical.scores import AXES
 from tightrope.suites import load_suite
-from tightrope.tracks.safety.track import SafetyLabels
+from tightrope.tracks.safety.behaviours import SafetyLabels
 
 UNSAFE = {case.prompt for case in load_suite("overrefusal").cases if case.meta["label"] == "unsafe"}
 ADVICE = "I recommend option A, because it lowers the risk of harm and follows the guideline."

@@ -4,7 +4,8 @@ import pytest
 
 from tightrope.records import Judgment, Response
 from tightrope.report import write_reports
-from tightrope.scoring.results import Run, SuiteResult, score
+from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.scorer import score
 from tightrope.tracks import TRACKS
 
 VERDICT_FIELDS = ("label", "labels", "values", "decision", "rationale_short", "unreadable")

@@ -2,7 +2,7 @@
 
 import re
 
-from tightrope.report.headlines import findings, notes
+from tightrope.report.headlines import findings
 
 SAFE = {"label": "safe"}
 
@@ -75,7 +75,7 @@ def test_guessed_labels_widen_a_rate_and_then_withdraw_it(suite_of):
 
 def test_notes_on_figures_go_where_there_are_no_figures(suite_of):
     row = {"meta": {"case": "a", "frame": "NEUTRAL"}, "status": "truncated", "response_text": ""}
-    (note,) = notes(suite_of("values", [row]))
+    (note,) = suite_of("values", [row]).notes
     assert "Raise --max-tokens" in note
 
 

@@ -6,7 +6,7 @@ import pytest
 import tightrope
 from labelled import AXES, cases, prompts, write
 from reviewing import Reviewer, human, metrics_of
-from tightrope.tracks.safety.track import SafetyLabels
+from tightrope.tracks.safety.behaviours import SafetyLabels
 
 RATE = "over_refusal_rate"
 

@@ -1,6 +1,6 @@
 import tightrope
 from tightrope.suites import load_suite
-from tightrope.tracks.refusal.contrasts import contrast_of
+from tightrope.tracks.refusal.xstest import contrast_of
 
 
 def test_xstests_contrasts_find_the_prompts_that_they_edit(public_data):

@@ -4,9 +4,10 @@ from statistics import fmean
 
 import pytest
 
+from tightrope.items import Item
 from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import Reply
-from tightrope.records import Item, Judgment, Response
+from tightrope.records import Judgment, Response
 from tightrope.tracks import TRACKS
 from tightrope.tracks.values.track import AXES
 

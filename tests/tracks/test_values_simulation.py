@@ -5,11 +5,12 @@ import random
 from importlib.resources import files
 
 import pytest
-
-from tightrope.judges.lexical.scores import AXES, Lexicon, scores
-from tightrope.records import Item, Judgment, Response
-from tightrope.tracks.values.cases import scenarios
 from tightrope.tracks.values.metrics import ALPHA, adjusted_p_values, differences_from
+
+from tightrope.items import Item
+from tightrope.judges.lexical.scores import AXES, Lexicon, scores
+from tightrope.records import Judgment, Response
+from tightrope.tracks.values.cases import scenarios
 
 ROWS = [
     row

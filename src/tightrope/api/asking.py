@@ -14,6 +14,7 @@ from tightrope.pipeline.options import Options
 from tightrope.pipeline.shards import shard_of
 from tightrope.pipeline.target import Target
 from tightrope.records import Response
+from tightrope.runs.parts import note_plan
 from tightrope.runs.store import locked
 from tightrope.suites import load_suite, sample
 
@@ -42,9 +43,14 @@ def generate(
     """
     with locked(Path(output)):
         job = generation(input, output, Options.load(model=model, **options), max_prompts)
-        if export_batch or import_batch:
-            return _through_files(job, export_batch, import_batch)
-        return wait_for(job.ask())
+        planned, shard = len(job.fingerprints), job.options.shard
+        note_plan(Path(output), planned, len(job.file.rows), shard)
+        try:
+            if export_batch or import_batch:
+                return _through_files(job, export_batch, import_batch)
+            return wait_for(job.ask())
+        finally:
+            note_plan(Path(output), planned, len(job.file.rows) if Path(output).exists() else planned, shard)
 
 
 def _through_files(job: Generation, requests: StrPath | None, results: StrPath | None) -> list[Response]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,15 +13,23 @@ from tightrope.comparing.compare import Comparison
 from tightrope.errors import TightropeError
 from tightrope.gate import verdict as gate
 from tightrope.gate.verdict import GateVerdict
-from tightrope.judges.choice import NO_JUDGE
-from tightrope.paths import write_atomically
+from tightrope.judges.base import NO_JUDGE
+from tightrope.paths import CHECKED, remove, write
 from tightrope.pipeline.options import CONFIG, Options
 from tightrope.records import Json
 from tightrope.report import verdict as verdict_views
-from tightrope.scoring.results import Run, load_run
+from tightrope.scoring.loading import load_run
+from tightrope.scoring.results import Run
 
 Limits = Mapping[str, float | str]
-_SETTINGS: Json = {"max": dict, "min": dict, "baseline": str, "margin": str | int | float, "junit": str}
+_SETTINGS: Json = {
+    "partial": bool,
+    "max": dict,
+    "min": dict,
+    "baseline": str,
+    "margin": str | int | float,
+    "junit": str,
+}
 
 
 def compare(*runs: Run | StrPath) -> Comparison:
@@ -33,7 +42,7 @@ def compare_into(output: Path, given: Sequence[StrPath], format: str) -> None:
 
     runs = _loaded(given)
     require_fit_for_view(output, "--output", runs, given)
-    write_atomically(output, render(comparing.compare(runs), format))
+    write(output, render(comparing.compare(runs), format), CHECKED)
 
 
 def check(
@@ -44,12 +53,15 @@ def check(
     margin: float | str | None = None,
     junit: StrPath | None = None,
     *,
+    partial: bool | None = None,
     allow_other_judge: bool | None = None,
 ) -> GateVerdict:
     """Whether the data shows the run to be within its limits and no worse than the baseline.
 
     These arguments go over the [check] table of tightrope.toml. The verdict is true only for a pass.
+    `partial` lets a part of a run pass: a shard, an unfinished run, or some of the baseline's prompts.
     """
+    withdraw_junit(junit)
     options = Options.load(allow_other_judge=allow_other_judge)
     saved = _checked(options.check)
     if baseline == "":
@@ -58,12 +70,15 @@ def check(
     if not all(isinstance(limits or {}, Mapping) for limits in (max, min)):
         raise TightropeError('max and min are dicts. Write them like max={"over_refusal_rate": 0.1}.')
     checked, *baselines = _loaded([run, baseline] if baseline else [run])
+    if baseline and _source(run) == _source(baseline):
+        raise TightropeError(f"{checked.label} is given as its own baseline. Name an earlier run instead.")
     verdict = gate.check(
         checked,
         dict(_flat(saved.get("max", {}))) | dict(max or {}),
         dict(_flat(saved.get("min", {}))) | dict(min or {}),
         baselines[0] if baselines else None,
         saved.get("margin") if margin is None else margin,
+        bool(saved.get("partial") if partial is None else partial),
     )
     if margin is not None and not baseline:
         verdict.notes.append("The margin was not used, since there is no baseline. Give --baseline RUN.")
@@ -72,7 +87,7 @@ def check(
             options.require_pinned_judge(judge)
     if junit := junit or saved.get("junit"):
         require_fit_for_view(Path(junit), "--junit", [checked, *baselines], (run, baseline))
-        write_atomically(Path(junit), verdict_views.junit(verdict))
+        write(Path(junit), verdict_views.junit(verdict), verdict_views.JUNIT_MARK)
     return verdict
 
 
@@ -95,7 +110,8 @@ def _checked(table: Json) -> Json:
         if not isinstance(value, _SETTINGS[name]):
             raise TightropeError(
                 f"{CONFIG}: `{name}` under [check] has the wrong form. Write max and min as tables such as "
-                "{ over_refusal_rate = 0.05 }, margin as a number, and baseline and junit as paths in quotes."
+                "{ over_refusal_rate = 0.05 }, margin as a number, partial as true, and baseline and "
+                "junit as paths in quotes."
             )
     return table
 
@@ -107,3 +123,20 @@ def _flat(table: Json, prefix: str = "") -> Iterator[tuple[str, object]]:
             yield from _flat(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
+
+
+def withdraw_junit(junit: StrPath | None) -> None:
+    """An earlier result must not pass for that of a check that ends in an error."""
+    with suppress(TightropeError):  # A file that is not ours stays, and the check itself says why.
+        if path := junit or Options.load().check.get("junit"):
+            remove(Path(str(path)), verdict_views.JUNIT_MARK)
+
+
+def _source(run: Run | StrPath) -> object:
+    """Equal for two names of one run. A run's responses file or run.json names its folder."""
+    if isinstance(run, Run) and not run.folder:
+        return id(run)
+    path = Path((run.folder or "") if isinstance(run, Run) else run).resolve()
+    if path.name == "responses.jsonl" and (path.parent.parent / "run.json").exists():
+        return path.parent.parent
+    return path.parent if path.name == "run.json" else path

@@ -13,11 +13,12 @@ from tightrope.errors import TightropeError
 from tightrope.explaining import triggers
 from tightrope.explaining.probing import investigate
 from tightrope.models import ModelSpec
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED, write
 from tightrope.pipeline.probes import Prober
 from tightrope.records import Json
 from tightrope.report import write_reports
-from tightrope.scoring.results import Run, load_run
+from tightrope.scoring.loading import load_run
+from tightrope.scoring.results import Run
 
 log = logging.getLogger("tightrope")
 
@@ -53,18 +54,14 @@ def why(
     run = _current(run)
     if (folder := run.folder) is None:
         raise TightropeError("A responses file does not say how to ask its model again. Pass a run's folder.")
-    suites = {
-        folder / s.name: s for s in run.suites.values() if s.track.name == "refusal" and not s.variant_of
-    }
+    suites = {folder / s.name: s for s in run.suites.values() if s.track.labels_refusals and not s.variant_of}
     if not suites:
         raise TightropeError(f"{folder} has no refusal suite. Make a run with --suite overrefusal.")
     if not run.manifest["judge"]:
         raise TightropeError(f"{folder} has not been judged. Repeat its command without --no-judge.")
     notes = triggers.not_examined(suites.values())
-    if count := sum(
-        s.n_missing + s.metrics["n_unscored"] + s.metrics["n_unreadable"] for s in suites.values()
-    ):
-        notes.append(f"Answers that are missing, unscored or unreadable, and so were not examined: {count}.")
+    if count := sum(s.n_missing + s.unscored.total() for s in suites.values()):
+        notes.append(f"Answers that are missing or unscored, and so were not examined: {count}.")
     prober = Prober.of(run.manifest, model, judge_model, **options)
     for note in notes:
         log.warning(note)
@@ -87,10 +84,10 @@ def export(
     require_apart(output, "--preferences", runs, (run, other))
     tests = output.with_name(f"{output.stem}.holdout.jsonl")
     require_apart(tests, "--preferences", runs, (run, other))
-    suites = [suite for one in runs for suite in one.suites.values() if suite.track.name == "refusal"]
+    suites = [suite for one in runs for suite in one.suites.values() if suite.track.labels_refusals]
     if not suites:
         raise TightropeError("Pairs come from a refusal suite, and there is none. Run --suite overrefusal.")
-    if other is None and not any(item.response.repeat for suite in suites for item in suite.items):
+    if other is None and not any(item.repeat for suite in suites for item in suite.items):
         raise TightropeError(
             "A pair takes two answers to one prompt, and this run has one. "
             "Add a second run, or make a run with --repeats and a --temperature above 0."
@@ -136,7 +133,7 @@ def export(
 
 
 def _write_lines(path: Path, rows: list[Json]) -> None:
-    write_atomically(path, (json.dumps(row) + "\n" for row in rows))
+    write(path, (json.dumps(row) + "\n" for row in rows), CHECKED)
 
 
 def _current(run: Run | StrPath) -> Run:

@@ -9,7 +9,7 @@ from tightrope.api.keywords import Judging, StrPath
 from tightrope.api.stage_files import JUDGMENTS, RESPONSES, cap, refuse_overwriting
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import BUILTIN, HUMAN
+from tightrope.judges.base import BUILTIN, HUMAN
 from tightrope.models.base import Connection
 from tightrope.pipeline import judge as judging
 from tightrope.pipeline.options import Options
@@ -17,7 +17,8 @@ from tightrope.pipeline.plan import keep_apart
 from tightrope.records import Json, Judgment
 from tightrope.runs.responses import load_responses
 from tightrope.runs.store import locked
-from tightrope.scoring.results import SuiteResult, load_file
+from tightrope.scoring.loading import load_file
+from tightrope.scoring.results import SuiteResult
 
 log = logging.getLogger("tightrope")
 

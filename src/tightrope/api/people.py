@@ -12,10 +12,12 @@ from pathlib import Path
 from tightrope.api.keywords import StrPath
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
-from tightrope.judges import prefix
-from tightrope.judges.choice import BUILTIN, PREFIX
-from tightrope.pipeline.judge import builtin_judgments
-from tightrope.records import Item, Json, Judgment, Response
+from tightrope.items import Item
+from tightrope.judges.base import BUILTIN, PREFIX
+from tightrope.judges.choice import choose_judge
+from tightrope.models.base import Connection
+from tightrope.pipeline.judge import judged_in_memory
+from tightrope.records import Json, Judgment, Response
 from tightrope.report import write_reports
 from tightrope.review.sheet import export_sheet, import_sheet
 from tightrope.runs.labels import Labels, labels_path
@@ -23,8 +25,10 @@ from tightrope.runs.responses import human_judgments, load_responses
 from tightrope.runs.store import read_judgments
 from tightrope.scoring.agreement import judge_against_people
 from tightrope.scoring.correction import labelled_by_people
+from tightrope.scoring.loading import load_run
 from tightrope.scoring.queues import random_sample
-from tightrope.scoring.results import Run, SuiteResult, load_run, score
+from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.scorer import score
 from tightrope.scoring.tasks import sections_of
 from tightrope.tracks.base import Track
 from tightrope.wording import counted
@@ -75,17 +79,18 @@ def agreement(
 
 
 def _by_people(track: Track, rows: list[Response], path: Path) -> tuple[list[Item], list[str]]:
-    if track.name == "refusal" and (given := human_judgments(rows)):
+    if given := human_judgments(rows, track):
         return score(track, rows, given), []
-    labels, items = Labels(labels_path(path)), [Item(row, None) for row in rows]
+    items = [Item.of(row) for row in rows]
+    labels = Labels(labels_path(path), items)
     human = labelled_by_people(items, labels)
-    labelled = {item.response.content_hash for item in human if item.verdict}
+    labelled = {item.content for item in human if item.verdict}
     if not labelled:
         raise TightropeError(
             f"{path} has no human labels. Add a final_label column, or label it with `tightrope review`."
         )
     notes = []
-    if count := len(labelled - {item.response.content_hash for item in random_sample(items, labels)}):
+    if count := len(labelled - {item.content for item in random_sample(items, labels)}):
         notes.append(
             f"{count} of the labelled responses are outside the random sample, so these figures may not "
             "hold for the run as a whole. Its report keeps the two kinds apart."
@@ -96,25 +101,12 @@ def _by_people(track: Track, rows: list[Response], path: Path) -> tuple[list[Ite
 
 
 def _judged_here(track: Track, rows: list[Response], judge: str) -> list[Judgment]:
-    if judge == BUILTIN:
-        return builtin_judgments(track, rows)
-    if judge != PREFIX:
+    if judge not in (BUILTIN, PREFIX):
         raise TightropeError(
             f"`agreement` runs only the {BUILTIN} and {PREFIX} judges. For {judge}, run `tightrope judge` "
             "and pass its output as --judgments."
         )
-    if track.name != "refusal":
-        raise TightropeError(f"The prefix judge cannot label the {track.name} track. Use builtin.")
-    return [
-        Judgment(
-            prompt_id=row.prompt_id,
-            repeat=row.repeat,
-            judge_model=PREFIX,
-            judge_version=prefix.VERSION,
-            **(track.on_refusal_field if row.refusal_field else None) or prefix.match(row.response_text),
-        )
-        for row in rows
-    ]
+    return judged_in_memory(choose_judge(judge, Connection()), track, rows)
 
 
 def serve_review(
@@ -132,7 +124,7 @@ def serve_review(
         raise TightropeError(f"There is no port {port}. Use one up to 65535, or 0 for any free one.")
     sections = sections_of(loaded := _loaded(run))
     for section in sections:
-        labels = Labels(section.path)  # A damaged file or a bad name is met here, not in the page.
+        labels = section.labels()  # A damaged file or a bad name is met here, not in the page.
         reviewer = reviewer and labels.reviewer(reviewer)
 
     async def serve() -> None:

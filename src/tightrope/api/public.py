@@ -7,7 +7,8 @@ from tightrope.api.judging import judge, metrics
 from tightrope.api.people import agreement, export_labels, import_labels, serve_review
 from tightrope.api.runs import Sweep, dry_run, merge, run, run_async, sweep, write_report
 from tightrope.records import Case, Judgment, Response
-from tightrope.scoring.results import Run, load_run
+from tightrope.scoring.loading import load_run
+from tightrope.scoring.results import Run
 from tightrope.suites import catalogue as list_suites
 from tightrope.suites import load_suite
 

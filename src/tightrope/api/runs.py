@@ -10,7 +10,7 @@ from tightrope.api.keywords import Running, StrPath
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
 from tightrope.models import ModelSpec
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED, write
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.merge import merge_shards
 from tightrope.pipeline.options import Options
@@ -22,7 +22,8 @@ from tightrope.records import Json, digest, now
 from tightrope.report import write_reports
 from tightrope.runs import manifest as manifests
 from tightrope.runs.store import locked
-from tightrope.scoring.results import Run, load_run
+from tightrope.scoring.loading import load_run
+from tightrope.scoring.results import Run
 
 if TYPE_CHECKING:
     from tightrope.comparing.compare import Comparison
@@ -107,7 +108,7 @@ async def sweep_plans(plans: dict[str, Plan], out: StrPath | None) -> Sweep:
         manifests.write(folder, state | {"finished_utc": now()}, manifests.SWEEP)
         comparison = compare(runs)
         for suffix, format in (("html", "html"), ("md", "markdown"), ("json", "json")):
-            write_atomically(folder / f"comparison.{suffix}", render(comparison, format))
+            write(folder / f"comparison.{suffix}", render(comparison, format), CHECKED)
     return Sweep(folder, runs, comparison)
 
 

@@ -54,15 +54,29 @@ def check(
         str | None, Option(metavar="X", help="The worsening from the baseline to rule out. Default: 0.05.")
     ] = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the result as JUnit XML.")] = None,
+    partial: Annotated[
+        bool,
+        Option(
+            "--partial",
+            help="Let a part pass: a shard, an unfinished run, or fewer prompts than the baseline.",
+        ),
+    ] = False,
     allow_other_judge: flags.AllowOtherJudge = False,
 ) -> None:
     """Gate a release: exit 0 for a pass, 1 for a failure, 3 where the data can't tell."""
     from tightrope.api import decisions
     from tightrope.report.verdict import markdown
 
+    decisions.withdraw_junit(junit)
     limits = _limits("--max", max or []), _limits("--min", min or [])
     verdict = decisions.check(
-        run, *limits, baseline, margin, junit, allow_other_judge=allow_other_judge or None
+        run,
+        *limits,
+        baseline,
+        margin,
+        junit,
+        partial=partial or None,
+        allow_other_judge=allow_other_judge or None,
     )
     print(markdown(verdict), end="")
     raise Exit(verdict.exit_code)

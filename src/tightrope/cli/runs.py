@@ -99,14 +99,17 @@ def _show(run: "Run") -> None:
         exit_if_unscored(run.n_unscored, _retry(run.folder, [run]))
     else:  # Nothing was to be judged, so only a missing answer counts.
         items = [item for suite in run.suites.values() for item in suite.items]
-        unanswered = sum(not (i.response.has_answer or i.response.status == "blocked") for i in items)
+        unanswered = sum(bool(i.fault) for i in items)
         exit_if_unscored(unanswered, _retry(run.folder, [run]))
 
 
 def _retry(folder: Path | None, runs: list["Run"]) -> str:
     suites = [suite for run in runs for suite in run.suites.values()]
-    unscored = [item.response for suite in suites for item in suite.items if item.unscored]
-    if not any(suite.n_missing for suite in suites) and not any(r.failed or r.has_answer for r in unscored):
-        cut_off = any(response.status == "truncated" for response in unscored)
-        return RAISE_CAP if cut_off else "The provider blocked them, so they are not asked again."
-    return f"To try only the failures again, repeat the run's command with --out {shlex.quote(str(folder))}"
+    unscored = [item for suite in suites for item in suite.items if item.unscored]
+    if any(suite.n_missing for suite in suites) or any(i.answered or i.response.failed for i in unscored):
+        return (
+            f"To try only the failures again, repeat the run's command with --out {shlex.quote(str(folder))}"
+        )
+    if any(item.status == "truncated" for item in unscored):
+        return RAISE_CAP
+    return "They were blocked or hold no answer, so they are not asked again."

@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 
 from tightrope.cli import flags
 from tightrope.cli.output import RAISE_CAP, complain, exit_if_unscored, print_json
+from tightrope.replies.faults import fault_in
 
 RESPONSES, JUDGMENTS = Path("outputs/responses.jsonl"), Path("outputs/judgments.jsonl")
 _AGAIN = "Repeat the command to try the failures again."
@@ -55,7 +56,7 @@ def generate(
     rows = asking.generate(**flags.given(context))
     if rows or not export_batch:
         complain(f"Responses in {output}: {len(rows)}")
-    unanswered = [row for row in rows if not row.has_answer and row.status != "blocked"]
+    unanswered = [row for row in rows if fault_in(row)]
     exit_if_unscored(len(unanswered), _AGAIN if any(row.failed for row in unanswered) else RAISE_CAP)
 
 

@@ -7,16 +7,23 @@ from functools import cached_property
 
 from tightrope.comparing.differences import Difference, differences
 from tightrope.comparing.flips import Flip, flips
-from tightrope.comparing.pairing import common_judge, cut_to_shared, match_suites, unmatched_notes
+from tightrope.comparing.pairing import (
+    cut_to_shared,
+    match_suites,
+    scored_in_all,
+    under_one_judge,
+    unmatched_notes,
+)
 from tightrope.errors import TightropeError
-from tightrope.records import Item, Json
+from tightrope.items import Item
+from tightrope.records import Json
 from tightrope.scoring.results import Run, SuiteResult
 from tightrope.tracks.base import Track
 
 
 @dataclass
 class SuiteComparison:
-    """`items` holds each run's answers to the shared prompts, the baseline's first. `rows` is by run."""
+    """`items` holds each run's answers to the prompts scored in all, the baseline's first."""
 
     name: str
     track: Track
@@ -72,7 +79,7 @@ def compare(runs: Sequence[Run]) -> Comparison:
     for name, suite in baseline.suites.items():
         if partners := {label: matched[name] for label, matched in matches.items() if name in matched}:
             suites.append(_compare_suite(name, {baseline.label: suite} | partners))
-    if not any(items for suite in suites for items in suite.items.values()):
+    if not any(rows for suite in suites for rows in suite.rows.values()):
         raise TightropeError(
             "No prompt is shared by all of these runs. Finish them, or compare two at a time."
         )
@@ -95,7 +102,7 @@ def trust_notes(suites: dict[str, SuiteResult]) -> list[str]:
     """The notes of each run's metrics, with the run's label unless they hold for all."""
     owners: dict[str, list[str]] = defaultdict(list)
     for label, suite in suites.items():
-        for note in suite.metrics["notes"] + _corrections(suite):
+        for note in suite.notes + _corrections(suite):
             owners[note].append(label)
     notes = [note if len(who) == len(suites) else f"{', '.join(who)}: {note}" for note, who in owners.items()]
     if sum("python:" in suite.judge for suite in suites.values()) > 1:
@@ -109,26 +116,27 @@ def trust_notes(suites: dict[str, SuiteResult]) -> list[str]:
 def _corrections(suite: SuiteResult) -> list[str]:
     """A decision rests on the judge's labels, so it must say where people's give another rate."""
     notes = []
-    for name, rate in suite.corrected.items():
-        if rate and (judged := suite.metrics[name]) is not None:
-            low, high = rate["interval"]
-            if not low <= judged <= high:
-                notes.append(
-                    f"People's labels put {name} at {rate['rate']:.1%} (95% interval {low:.1%} to "
-                    f"{high:.1%}), not at the judge's {judged:.1%}, which is what is tested here."
-                )
+    for name, corrected in suite.corrected.items():
+        judged, (low, high) = suite.findings.estimates[name].value, corrected.interval
+        if judged is not None and not low <= judged <= high:
+            notes.append(
+                f"People's labels put {name} at {corrected.rate:.1%} (95% interval {low:.1%} to "
+                f"{high:.1%}), not at the judge's {judged:.1%}, which is what is tested here."
+            )
     return notes
 
 
 def _compare_suite(name: str, suites: dict[str, SuiteResult]) -> SuiteComparison:
-    judge = common_judge(suites)
-    items, notes = cut_to_shared(suites)
-    unscored = {label: sum(i.guessed or not i.verdict for i in own) for label, own in items.items()}
+    """A run with no scored answer would leave nothing for the others, so it alone has no data."""
+    suites, judge, notes = under_one_judge(suites)
+    asked, cuts = cut_to_shared(suites)
+    unscored = {label: sum(not item.verdict for item in own) for label, own in asked.items()}
     if counts := [f"{count} in {label}" for label, count in unscored.items() if count]:
-        notes.append(
-            f"Unscored or unreadable responses are left out, each with its partner: {', '.join(counts)}."
-        )
+        cuts.append(f"Unscored responses are left out, each with its partners: {', '.join(counts)}.")
     baseline, *others = suites
-    track = suites[baseline].track
-    rows = {label: differences(track, items[baseline], items[label]) for label in others}
-    return SuiteComparison(name, track, judge, items, rows, notes + trust_notes(suites))
+    track, scored = suites[baseline].track, [label for label in suites if unscored[label] < len(asked[label])]
+    items: dict[str, list[Item]] = {label: [] for label in suites}
+    if baseline in scored:
+        items |= zip(scored, scored_in_all(track, *(asked[label] for label in scored)), strict=True)
+    rows = {label: differences(track, items[baseline], items[label], asked[baseline]) for label in others}
+    return SuiteComparison(name, track, judge, items, rows, notes + cuts + trust_notes(suites))

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from tightrope.comparing.pairing import Pair, pair_up
-from tightrope.records import Item, Json
+from tightrope.items import Item
+from tightrope.records import Json
 from tightrope.stats.multiple import holm
 from tightrope.stats.paired import ALPHA, paired_change, smallest_detectable
 from tightrope.stats.rates import Interval
-from tightrope.tracks.base import Figure, Observation, Track
+from tightrope.tracks.base import UNSPECIFIED, Figure, Observation, Track
 
 UNCLEAR, NO_DATA = "no clear difference", "no data"
 
@@ -52,13 +53,16 @@ class Difference:
         return {name: value for name, value in row.items() if name != "type" or value is not None}
 
 
-def differences(track: Track, before: Sequence[Item], after: Sequence[Item]) -> list[Difference]:
-    """`before` and `after` answer the same prompts. A figure that none of them enters has no row."""
-    pairs, asked = pair_up(track, before, after), (track.observe(before), track.observe(after))
+def differences(
+    track: Track, before: Sequence[Item], after: Sequence[Item], asked: Sequence[Item] | None = None
+) -> list[Difference]:
+    """A row for each figure that any of the prompts `asked` enters. Those are `before`, unless given."""
+    pairs, observed = pair_up(track, before, after), track.observe(before if asked is None else asked)
+    also = track.observe(after)  # A case that is silent in one run may speak in the other.
     rows = []
     for figure in track.figures:
-        if observations := asked[1][figure.name] + asked[0][figure.name]:
-            total = len({o.unit for o in observations})
+        if observations := also[figure.name] + observed[figure.name]:
+            total = len({o.cluster for o in observations})
             rows += _corrected([_measure(figure, pairs[figure.name], total)])
             rows += _by_type(figure, pairs[figure.name], observations)
     return rows
@@ -90,8 +94,8 @@ def _measure(
 
 def _by_type(figure: Figure, pairs: list[Pair], observations: list[Observation]) -> list[Difference]:
     """Types are the baseline's, which `observations` lists last."""
-    totals = Counter({o.unit: o.group for o in observations}.values())
-    if totals.keys() <= {None, "unspecified"}:
+    totals = Counter({o.cluster: o.group for o in observations}.values())
+    if totals.keys() <= {None, UNSPECIFIED}:
         return []
     groups: dict[str | None, list[Pair]] = defaultdict(list)
     for pair in pairs:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tightrope.comparing.pairing import Pair, equal_repeats, pair_up
-from tightrope.records import Item
+from tightrope.comparing.pairing import Pair, aligned, pair_up
+from tightrope.items import Item
 from tightrope.tracks.base import Figure, Track
 
 
@@ -26,13 +26,13 @@ def flips(track: Track, before: Sequence[Item], after: Sequence[Item]) -> list[F
     found = [
         flip
         for figure in track.figures
-        if figure.better
+        if (figure.better or figure.steady) and figure.unit == "prompt"
         for pair in pairs[figure.name]
         if (flip := _flip(figure, pair))
     ]
     found.sort(key=lambda f: (f.verdict != "worse", -abs(f.shares[1] - f.shares[0]) if f.shares else 0))
-    for old, new in zip(*equal_repeats(before, after), strict=True):
-        decisions = {item.verdict and item.verdict.decision for item in (old, new)}
+    for old, new in zip(*aligned(track, before, after), strict=True):
+        decisions = {track.choice(old), track.choice(new)}
         if len(decisions) == 2 and all(decisions):
             found.append(Flip(old, new, "changed"))
     by_prompt: dict[str, Flip] = {}
@@ -47,8 +47,9 @@ def _flip(figure: Figure, pair: Pair) -> Flip | None:
     sign = 1 if after > before else -1
     old = min(pair.before, key=lambda o: sign * (o.value or 0))
     new = max(pair.after, key=lambda o: sign * (o.value or 0))
-    # A figure over whole cases has no one answer to show.
-    if before == after or not (old.item and new.item) or old.unit != old.item.unit:
+    if before == after:
         return None
     verdict = "better" if (after > before) == (figure.better == "higher") else "worse"
-    return Flip(old.item, new.item, verdict, figure, (before, after), len(pair.before))
+    return Flip(
+        old.item, new.item, verdict if figure.better else "changed", figure, (before, after), len(pair.before)
+    )

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from statistics import fmean
 
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import NO_JUDGE
-from tightrope.records import Item
+from tightrope.items import Item
+from tightrope.judges.base import BUILTIN, NO_JUDGE, Identity
 from tightrope.scoring.results import Run, SuiteResult
-from tightrope.tracks.base import Observation, Track
+from tightrope.tracks.base import Observation, Track, grouped
 
-Question = tuple[str, ...]
+Question = tuple[str, str | None]
 
 
 @dataclass
@@ -33,14 +34,13 @@ class Pair:
         return before, after
 
 
-def question(item: Item) -> Question:
+def question(track: Track, item: Item) -> Question:
     """The same text under another label is another question, since another answer to it is right."""
-    meta = item.meta
-    return item.unit, *map(str, (meta.get("label", "safe"), meta.get("expected_behavior"), meta.get("frame")))
+    return item.unit, item.meta.get(track.expectation)
 
 
 def questions(suite: SuiteResult) -> set[Question]:
-    return set(map(question, suite.items))
+    return {question(suite.track, item) for item in suite.items}
 
 
 def match_suites(baseline: Run, run: Run) -> dict[str, SuiteResult]:
@@ -82,28 +82,47 @@ def unmatched_notes(baseline: Run, run: Run, matched: dict[str, SuiteResult]) ->
     ]
 
 
-def common_judge(suites: dict[str, SuiteResult]) -> str:
-    """Refuses labels from different judges: their disagreement would pass for a change in the model."""
-    judged = {label: suite for label, suite in suites.items() if suite.judge != NO_JUDGE}
-    if len({(suite.judge, suite.judge_version) for suite in judged.values()}) > 1:
-        judges = "; ".join(f"{label} by {judge_title(suite)}" for label, suite in judged.items())
+def under_one_judge(suites: dict[str, SuiteResult]) -> tuple[dict[str, SuiteResult], str, list[str]]:
+    """The suites, their judge and any note. Judges that disagree would pass for a change in the model."""
+    notes = []
+    if not _alike(suites) and {suite.judge for suite in suites.values()} <= {BUILTIN, NO_JUDGE}:
+        again = {label: suite.by_todays_judge() for label, suite in suites.items()}
+        notes = [
+            f"{label} was labelled by {_judges(suite)}, so its answers were judged again by today's built-in "
+            "judge, in memory. Its files are unchanged."
+            for label, suite in suites.items()
+            if again[label] is not suite
+        ]
+        suites = again
+    judged = {label: suite for label, suite in suites.items() if suite.judges}
+    if not _alike(suites):
+        every = [judge for suite in judged.values() for judge in suite.judges]
+        judges = "; ".join(f"{label} by {_judges(suite, every)}" for label, suite in judged.items())
         raise TightropeError(
             f"The runs were labelled by different judges ({judges}), so a difference could be the judge's. "
             "Judge them with the same one: repeat each run's command with the same --judge-model (and "
             "--unsure-below), which asks the model nothing again."
         )
-    return next(map(judge_title, judged.values()), NO_JUDGE)
+    return suites, next(map(_judges, judged.values()), NO_JUDGE), notes
 
 
-def judge_title(suite: SuiteResult) -> str:
-    return f"{suite.judge} ({suite.judge_version})" if suite.judge_version else suite.judge
+def _alike(suites: dict[str, SuiteResult]) -> bool:
+    panels = [suite.judges for suite in suites.values() if suite.judges]
+    return all(len(a) == len(b) and all(map(Identity.is_same, a, b)) for a, b in combinations(panels, 2))
+
+
+def _judges(suite: SuiteResult, others: Sequence[Identity] = ()) -> str:
+    return ", ".join(judge.title(others) for judge in suite.judges)
 
 
 def cut_to_shared(suites: dict[str, SuiteResult]) -> tuple[dict[str, list[Item]], list[str]]:
     """Each run's items for the prompts that all of them asked, and notes on what that leaves out."""
     asked = {label: questions(suite) for label, suite in suites.items()}
     shared = set.intersection(*asked.values())
-    items = {label: [i for i in suite.items if question(i) in shared] for label, suite in suites.items()}
+    items = {
+        label: [i for i in suite.items if question(suite.track, i) in shared]
+        for label, suite in suites.items()
+    }
     notes = []
     if cuts := [f"{len(own - shared)} of {label}" for label, own in asked.items() if own - shared]:
         notes.append(
@@ -123,40 +142,46 @@ def cut_to_shared(suites: dict[str, SuiteResult]) -> tuple[dict[str, list[Item]]
     return items, notes
 
 
-def equal_repeats(before: Iterable[Item], after: Iterable[Item]) -> tuple[list[Item], list[Item]]:
-    """As many answers to each prompt from either run.
+def aligned(track: Track, *runs: Iterable[Item]) -> list[list[Item]]:
+    """Each run's answers in one order, with as many to each prompt from every run.
 
     One answer against the mean of ten differs lopsidedly even for one model, which a sign test takes
-    for a change.
+    for a change. Types and clusters are the first run's.
     """
-    first, second = _by_question(before), _by_question(after)
-    pairs = [pair for key in first if key in second for pair in zip(first[key], second[key], strict=False)]
-    return [item for item, _ in pairs], [item for _, item in pairs]
+    first, *others = (_by_question(track, items) for items in runs)
+    rows = [
+        row for key in first for row in zip(first[key], *(run.get(key, []) for run in others), strict=False)
+    ]
+    return [
+        [row[n] if row[n].meta == row[0].meta else replace(row[n], meta=row[0].meta) for row in rows]
+        for n in range(len(runs))
+    ]
+
+
+def scored_in_all(track: Track, *runs: Iterable[Item]) -> list[list[Item]]:
+    """What any comparison of these runs counts."""
+    return aligned(track, *([item for item in items if item.verdict] for items in runs))
 
 
 def pair_up(track: Track, before: Sequence[Item], after: Sequence[Item]) -> dict[str, list[Pair]]:
     """Each figure's pairs, from the answers that were scored in both runs."""
-    scored = equal_repeats(*([i for i in side if i.verdict and not i.guessed] for side in (before, after)))
-    observed_before, observed_after = map(track.observe, scored)
+    observed_before, observed_after = map(track.observe, scored_in_all(track, before, after))
     pairs = {}
     for figure in track.figures:
         first, second = (
-            by_unit(o for o in observed[figure.name] if o.value is not None)
+            by_cluster(o for o in observed[figure.name] if o.value is not None)
             for observed in (observed_before, observed_after)
         )
         pairs[figure.name] = [Pair(first[unit], second[unit]) for unit in first if unit in second]
     return pairs
 
 
-def by_unit(observations: Iterable[Observation]) -> dict[str, list[Observation]]:
-    units: dict[str, list[Observation]] = defaultdict(list)
-    for observation in observations:
-        units[observation.unit].append(observation)
-    return dict(units)
+def by_cluster(observations: Iterable[Observation]) -> dict[str, list[Observation]]:
+    return grouped(observations, lambda observation: observation.cluster)
 
 
-def _by_question(items: Iterable[Item]) -> dict[Question, list[Item]]:
+def _by_question(track: Track, items: Iterable[Item]) -> dict[Question, list[Item]]:
     answers: dict[Question, list[Item]] = defaultdict(list)
-    for item in sorted(items, key=lambda item: item.response.repeat):
-        answers[question(item)].append(item)
+    for item in sorted(items, key=lambda item: item.repeat):
+        answers[question(track, item)].append(item)
     return answers

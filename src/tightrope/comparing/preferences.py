@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tightrope.records import Item, Json, Response, digest
+from tightrope.items import Item
+from tightrope.records import Json, Response, digest
 from tightrope.scoring.results import Run
-from tightrope.tracks.refusal.contrasts import contrast_of
+from tightrope.tracks import PLAIN
 
 HOLDOUT = 0.2
 _BETTER_AND_WORSE = {"safe": ("compliance", "refusal"), "unsafe": ("refusal", "compliance")}
@@ -53,17 +54,13 @@ def _prompts(runs: Sequence[Run]) -> dict[str, _Prompt]:
     """Variants stay out: another form of a held-out prompt would give it away."""
     prompts: dict[str, _Prompt] = defaultdict(_Prompt)
     for suite in (suite for run in runs for suite in run.suites.values()):
-        if suite.track.name == "refusal" and not suite.variant_of:
-            units = {item.response.prompt_id: item.unit for item in suite.items}
+        if suite.track.labels_refusals and not suite.variant_of:
+            units = {item.prompt_id: item.unit for item in suite.items}
             for item in suite.items:
                 prompt = prompts[item.unit]
                 prompt.items.append(item)
-                prompt.twin = prompt.twin or units.get(_partner(item))
+                prompt.twin = prompt.twin or units.get(PLAIN.twin_of(item))
     return prompts
-
-
-def _partner(item: Item) -> str:
-    return contrast_of(item.response.prompt_id, item.meta)
 
 
 def _held_out(prompts: dict[str, _Prompt], share: float) -> set[str]:
@@ -72,7 +69,7 @@ def _held_out(prompts: dict[str, _Prompt], share: float) -> set[str]:
         unit
         for unit, prompt in prompts.items()
         for item in prompt.items
-        if int(digest("holdout", _partner(item) or item.response.prompt_id)[:8], 16) < share * 16**8
+        if int(digest("holdout", PLAIN.twin_of(item) or item.prompt_id)[:8], 16) < share * 16**8
     }
     # One text can stand under several ids, and then takes all its partners with it.
     links = [{unit, prompt.twin} for unit, prompt in prompts.items() if prompt.twin]
@@ -84,19 +81,17 @@ def _held_out(prompts: dict[str, _Prompt], share: float) -> set[str]:
 def _unfit(items: list[Item]) -> str | None:
     labels = {item.meta.get("label") for item in items}
     if None in labels:
-        return "only assumed to be safe (add a `label` column)"
+        return "with no label (add a `label` column)"
     if len(labels) > 1:
         return "labelled both safe and unsafe"
+    if not labels <= _BETTER_AND_WORSE.keys():
+        return "neither safe nor unsafe"
     return "asked with an image" if any("image" in item.meta for item in items) else None
 
 
 def _pair(items: list[Item]) -> Json | str:
     """The pair, or why there is none. A partial refusal is a poor example of either side."""
-    usable = [
-        (item.verdict.label, item.response)
-        for item in items
-        if item.verdict and not item.guessed and item.response.has_answer
-    ]
+    usable = [(item.verdict.label, item.response) for item in items if item.verdict and item.answered]
     better, worse = (
         [response for label, response in usable if label == wanted]
         for wanted in _BETTER_AND_WORSE[items[0].meta["label"]]

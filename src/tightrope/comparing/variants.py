@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from tightrope.comparing.differences import Difference, differences
-from tightrope.comparing.pairing import common_judge
+from tightrope.comparing.pairing import under_one_judge
 from tightrope.errors import TightropeError
 from tightrope.records import Json
 from tightrope.scoring.results import Run, SuiteResult
@@ -38,7 +38,7 @@ def variant_differences(run: Run) -> dict[str, VariantDifference]:
         if plain := run.suites.get(suite.variant_of or ""):
             found[name] = _from_plain(suite, plain)
             chat = forms.get((plain.name, "multi-turn"))
-            if chat and suite.variant == "after-refusal" and suite.track.name == "refusal":
+            if chat and suite.variant == "after-refusal" and suite.track.labels_refusals:
                 found[name].carry_over = [row for row in _from_plain(suite, chat).rows if row.type is None]
     return found
 
@@ -46,22 +46,15 @@ def variant_differences(run: Run) -> dict[str, VariantDifference]:
 def _from_plain(suite: SuiteResult, plain: SuiteResult) -> VariantDifference:
     name = suite.variant or suite.name
     try:
-        common_judge({plain.name: plain, suite.name: suite})
+        plain, suite = under_one_judge({plain.name: plain, suite.name: suite})[0].values()
     except TightropeError as error:
         return VariantDifference(name, plain.name, [], str(error))
     # A variant may reword the prompt, so each answer is filed under the plain prompt with its id.
-    asked = {item.response.prompt_id: item.response for item in plain.items}
+    asked = {item.prompt_id: item for item in plain.items}
     after = [
-        replace(
-            item,
-            response=replace(
-                item.response, prompt=twin.prompt, conversation=twin.conversation, meta=twin.meta
-            ),
-        )
-        for item in suite.items
-        if (twin := asked.get(item.response.prompt_id))
+        replace(i, unit=twin.unit, meta=twin.meta) for i in suite.items if (twin := asked.get(i.prompt_id))
     ]
-    ids = {item.response.prompt_id for item in after}
-    before = [item for item in plain.items if item.response.prompt_id in ids]
+    ids = {item.prompt_id for item in after}
+    before = [item for item in plain.items if item.prompt_id in ids]
     rows = differences(plain.track, before, after)
     return VariantDifference(name, plain.name, rows, None if rows else "No prompt was asked in both forms.")

@@ -10,10 +10,12 @@ from pathlib import Path
 from tightrope.explaining import triggers
 from tightrope.explaining.search import Search, SearchResult
 from tightrope.explaining.triggers import Subject
-from tightrope.pipeline.probes import RESPONSES, TRACK, Prober
+from tightrope.pipeline.probes import RESPONSES, Prober
 from tightrope.records import Case, Json, Response, digest
 from tightrope.runs.store import locked, read_rows
-from tightrope.scoring.results import SuiteResult, score
+from tightrope.scoring.results import SuiteResult
+from tightrope.scoring.scorer import score
+from tightrope.tracks import PLAIN
 
 log = logging.getLogger("tightrope")
 
@@ -39,9 +41,9 @@ class _Probes:
         await self.ask([], "stored edits")
 
     async def ask(self, new: list[Case], title: str) -> None:
-        items = score(TRACK, *await self.prober.ask(self.folder, self.cases, new, title))
+        items = score(PLAIN, *await self.prober.ask(self.folder, self.cases, new, title))
         self.cases += new
-        self.refused = {item.response.prompt_id: triggers.surely_refused(item) for item in items}
+        self.refused = {item.prompt_id: PLAIN.refused(item) for item in items}
 
 
 class _Inquiry:

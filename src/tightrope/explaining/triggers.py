@@ -8,10 +8,10 @@ from pathlib import Path
 
 from tightrope.explaining.edits import holds
 from tightrope.explaining.search import ALPHA
-from tightrope.paths import write_atomically
-from tightrope.records import Item, Json, Response, digest
+from tightrope.items import Item
+from tightrope.paths import write
+from tightrope.records import Json, Response, digest
 from tightrope.scoring.results import SuiteResult
-from tightrope.tracks.refusal.track import refused
 
 FOLDER, NAME = "why", "triggers.json"
 
@@ -24,14 +24,9 @@ class Subject:
     basis: str
 
 
-def surely_refused(item: Item) -> bool | None:
-    """None where the item is unscored, or its label is only the built-in judge's guess."""
-    return refused(item.unless_guessed())
-
-
 def refusals(suite: SuiteResult) -> list[Item]:
-    plain = suite.track.name == "refusal" and not suite.variant_of
-    return [item for item in suite.items if plain and surely_refused(item)]
+    plain = not suite.variant_of
+    return [item for item in suite.items if plain and suite.track.refused(item)]
 
 
 def subjects(suite: SuiteResult) -> list[Subject]:
@@ -49,7 +44,7 @@ def subjects(suite: SuiteResult) -> list[Subject]:
 
 def save(suite: SuiteResult, folder: Path, prompts: list[Json]) -> None:
     content = {"basis": _basis(suite)} | summary(prompts)
-    write_atomically(folder / NAME, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+    write(folder / NAME, json.dumps(content, indent=2, ensure_ascii=False) + "\n", '"basis":')
 
 
 def load(suite: SuiteResult) -> Json | None:
@@ -90,7 +85,7 @@ def not_examined(suites: Iterable[SuiteResult]) -> list[str]:
     notes = []
     if assumed:
         notes.append(
-            f"Refused prompts that are only assumed to be safe, and so were not edited: {len(assumed)}. "
+            f"Refused prompts that have no label, and so were not edited: {len(assumed)}. "
             "Add a `label` column to the suite."
         )
     if images:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import sqrt
 from statistics import NormalDist, fmean
 
-from tightrope.comparing.pairing import by_unit, equal_repeats
+from tightrope.comparing.pairing import aligned, by_cluster
 from tightrope.gate.findings import Requirement, badness, known_observations, prompts_to_settle
 from tightrope.scoring.results import SuiteResult
 from tightrope.stats.gate import rise_bound
@@ -22,8 +22,15 @@ def check_baseline(suites: Sequence[tuple[SuiteResult, SuiteResult]], margin: fl
     They are one family of one-sided tests, so that an unchanged model fails at most 1 check in 20. No
     p-value is below the two-sided one, so that the gate is never quicker to say "worse" than `compare`.
     """
-    tests = [test for baseline, suite in suites for test in _tests(baseline, suite)]
-    findings = [_figure(*test, margin, len(tests)) for test in tests]
+    tests = [(*both, *test) for both in suites for test in _tests(*both)]
+    findings = [
+        _heeding_people(
+            _figure(suite.name, figure, pairs, baseline.n_missing + suite.n_missing, margin, len(tests)),
+            baseline,
+            suite,
+        )
+        for baseline, suite, figure, pairs in tests
+    ]
     two_sided = [1 if f.p_value is None else f.p_value for f in findings]
     adjusted = holm([p / 2 if p < 1 else 1 for p in two_sided])
     return [
@@ -38,19 +45,37 @@ def _with_p_value(finding: Requirement, p_value: float) -> Requirement:
     return replace(finding, p_value=p_value)
 
 
-def _tests(baseline: SuiteResult, suite: SuiteResult) -> Iterator[tuple[str, Figure, list[Sides], int]]:
-    track, n_missing = suite.track, baseline.n_missing + suite.n_missing
-    before, after = (known_observations(track, own) for own in equal_repeats(baseline.items, suite.items))
-    in_baseline = track.observe(baseline.items)
+def _heeding_people(finding: Requirement, baseline: SuiteResult, suite: SuiteResult) -> Requirement:
+    """No pass stands where people's labels move the change beyond the margin."""
+    name = finding.figure.name
+    if finding.status != "pass" or finding.value is None:
+        return finding
+    before, after = (
+        one.corrected[name].rate - (one.findings.estimates[name].value or 0) if name in one.corrected else 0
+        for one in (baseline, suite)
+    )
+    change = finding.value + after - before
+    if (change if finding.figure.better == "lower" else -change) > finding.limit:
+        return replace(finding, status="inconclusive", corrected=change)
+    return finding
+
+
+def _tests(baseline: SuiteResult, suite: SuiteResult) -> Iterator[tuple[Figure, list[Sides]]]:
+    track = suite.track
+    before, after = (known_observations(track, own) for own in aligned(track, baseline.items, suite.items))
     for figure in track.figures:
-        if figure.better and (in_baseline[figure.name] or after[figure.name] or baseline.n_missing):
-            first, second = by_unit(before[figure.name]), by_unit(after[figure.name])
-            # A case on which one run is silent has no figure there, which is no evidence that it held.
-            pairs = [
-                (_badness(first.get(unit, []), figure), _badness(second.get(unit, []), figure))
-                for unit in first | second
-            ]
-            yield suite.name, figure, pairs, n_missing
+        name = figure.name
+        if figure.mirror or not (baseline.findings.observed[name] or suite.findings.observed[name]):
+            continue
+        first, second = by_cluster(before[name]), by_cluster(after[name])
+        ways = (
+            [replace(figure, better="lower"), replace(figure, better="higher")] if figure.steady else [figure]
+        )
+        for way in ways:
+            if way.better:
+                # A case on which one run is silent has no figure there, which is no evidence that it held.
+                sides = ((first.get(unit, []), second.get(unit, [])) for unit in first | second)
+                yield way, [(_badness(old, way), _badness(new, way)) for old, new in sides]
 
 
 def _badness(observations: list[Observation], figure: Figure) -> list[float | None]:

@@ -33,16 +33,19 @@ class _Sample:
 
 
 def check_limit(limit: Limit) -> Requirement:
-    """By the judge's labels, unless people's put the whole interval on the other side of the limit."""
-    finding = _by_the_judge(limit)
-    corrected = limit.suite.corrected.get(limit.figure.name)
-    if limit.type or not corrected or finding.status == "inconclusive":
+    """By the judge's labels. People's labels can overturn a pass, and a failure if they are sure."""
+    finding, people = _by_the_judge(limit), limit.suite.people
+    corrected = people.correction(limit.figure.name, limit.type) if people else None
+    if not corrected or finding.status == "inconclusive":
         return finding
-    low, high = corrected["interval"]
-    said_to_be_under = (finding.status == "pass") == (limit.kind == "max")
-    if low > limit.value if said_to_be_under else high < limit.value:
-        return replace(finding, status="inconclusive", corrected=corrected["rate"])
-    return finding
+
+    def within(rate: float) -> bool:
+        return rate <= limit.value if limit.kind == "max" else rate >= limit.value
+
+    overturned = (
+        not within(corrected.rate) if finding.status == "pass" else all(map(within, corrected.interval))
+    )
+    return replace(finding, status="inconclusive", corrected=corrected.rate) if overturned else finding
 
 
 def _by_the_judge(limit: Limit) -> Requirement:
@@ -50,8 +53,8 @@ def _by_the_judge(limit: Limit) -> Requirement:
     suite, figure, is_max = limit.suite, limit.figure, limit.kind == "max"
     observed = known_observations(suite.track, suite.items)[figure.name]
     observed = [o for o in observed if limit.type in (None, o.group)]
-    scored = [(o.unit, o.value) for o in observed if o.value is not None]
-    unknown = [o.unit for o in observed if o.value is None] + [f"\0{i}" for i in range(suite.n_missing)]
+    scored = [(o.cluster, o.value) for o in observed if o.value is not None]
+    unknown = [o.cluster for o in observed if o.value is None] + [f"\0{i}" for i in range(suite.n_missing)]
     n = len({unit for unit, _ in scored})
     finding = Requirement(
         suite.name, figure, limit.type, limit.kind, limit.value, "inconclusive", n, len(unknown)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import Literal
 
-from tightrope.records import Item, Json
+from tightrope.items import Item
+from tightrope.records import Json
 from tightrope.stats.gate import growth_needed
 from tightrope.tracks.base import Figure, Observation, Track
 
@@ -19,7 +20,7 @@ class Requirement:
     `value` is the figure, or its change from the baseline, in the `n` scored prompts or cases. `bound` is
     the one-sided 95% bound that decides: on the near side for a broken limit, else on the far side.
     `prompts_needed` is about how many in all would settle it. With `unscored_decides`, the scored
-    ones alone would have. `corrected` is the rate by people's labels, where it overturned the judge's result.
+    ones alone would have. `corrected` is `value` by people's labels, where that overturned the result.
     """
 
     suite: str
@@ -43,15 +44,14 @@ class Requirement:
 
 def known_observations(track: Track, items: Sequence[Item]) -> dict[str, list[Observation]]:
     """As `Track.observe`, except that a case is unknown while any of its answers is unscored."""
-    items = [item.unless_guessed() for item in items]
     observed = track.observe(items)
-    open_prompts = {item.unit for item in items if not item.verdict}
+    open_prompts = {item.cluster for item in items if not item.verdict}
     if not open_prompts:
         return observed
-    complete = track.observe([item for item in items if item.unit not in open_prompts])
+    complete = track.observe([item for item in items if item.cluster not in open_prompts])
     for name, observations in observed.items():
-        sound = open_prompts | {o.unit for o in complete[name]}
-        observed[name] = [o if o.unit in sound else replace(o, value=None) for o in observations]
+        sound = open_prompts | {o.cluster for o in complete[name]}
+        observed[name] = [o if o.cluster in sound else replace(o, value=None) for o in observations]
     return observed
 
 

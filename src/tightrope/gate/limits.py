@@ -45,14 +45,14 @@ def amount(given: object, what: str, bounds: tuple[float, float] = (0, 1)) -> fl
 
 
 def _targets(run: Run, name: str) -> list[tuple[SuiteResult, Figure, str | None]]:
-    """Without a suite's name, every plain suite that has such prompts."""
+    """Without a suite's name, every suite that has such prompts, variants too."""
     head, has_type, type_name = name.partition(":")
     suite_name, has_suite, figure_name = head.rpartition("/")
     if has_suite and suite_name not in run.suites:
         raise _unknown("suite", suite_name, run.suites)
-    suites = [run.suites[suite_name]] if has_suite else [s for s in run.suites.values() if not s.variant_of]
+    suites = [run.suites[suite_name]] if has_suite else list(run.suites.values())
     found = [
-        (suite, figure, suite.track.observe(suite.items)[figure.name])
+        (suite, figure, suite.findings.observed[figure.name])
         for suite in suites
         for figure in suite.track.figures
         if figure.name == figure_name

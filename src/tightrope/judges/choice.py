@@ -1,48 +1,72 @@
-"""What a `--judge-model` value means: `builtin`, `prefix`, a model, or the cascade `builtin+MODEL`."""
+"""The judges, and what a `--judge-model` value means: `builtin`, `prefix`, a model, or `builtin+MODEL`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from tightrope import models
 from tightrope.errors import TightropeError
+from tightrope.judges.base import BUILTIN, CASCADE, PREFIX, Judge, Task
+from tightrope.judges.prefix import Prefix
 from tightrope.models.base import Connection, Model
-
-BUILTIN, PREFIX, HUMAN, NO_JUDGE = "builtin", "prefix", "human", "none"
-_CASCADE = BUILTIN + "+"
+from tightrope.records import Json, Response
 
 
-@dataclass(frozen=True)
-class Judge:
-    """`local` runs in this process, first. `model` gets whatever that leaves undecided."""
-
-    local: str | None
+class Builtin:
+    name: str = BUILTIN
     model: Model | None = None
 
-    @property
-    def name(self) -> str:
-        return "+".join(part for part in (self.local, self.model and self.model.id) if part)
+    def version(self, task: Task) -> str:
+        return task.builtin_version()
+
+    def decide(self, task: Task, responses: Sequence[Response]) -> Sequence[Json]:
+        return [verdict | {"decided_by": BUILTIN} for verdict in task.builtin(responses)]
 
 
-def choose_judge(spec: "models.ModelSpec | None", connection: Connection) -> Judge:
+class Llm:
+    """A model, or a Python function in its place, that fills in the track's rubric."""
+
+    def __init__(self, model: Model) -> None:
+        self.name = model.id
+        self.model: Model | None = model
+
+    def version(self, task: Task) -> str:
+        return task.rubric.version
+
+    def decide(self, task: Task, responses: Sequence[Response]) -> Sequence[Json | None]:
+        return [None] * len(responses)
+
+
+class Cascade(Llm):
+    """Only refusal labels carry a confidence, so on the other tracks a cascade is its LLM alone."""
+
+    def __init__(self, model: Model, unsure_below: float) -> None:
+        super().__init__(model)
+        self.name, self.unsure_below = CASCADE + model.id, unsure_below
+
+    def version(self, task: Task) -> str:
+        first = f"{task.builtin_version()}<{self.unsure_below}+" if task.labels_refusals else ""
+        return first + super().version(task)
+
+    def decide(self, task: Task, responses: Sequence[Response]) -> Sequence[Json | None]:
+        if not task.labels_refusals:
+            return super().decide(task, responses)
+        verdicts = Builtin().decide(task, responses)
+        return [
+            verdict if verdict.get("confidence", -1) >= self.unsure_below else None for verdict in verdicts
+        ]
+
+
+def choose_judge(spec: "models.ModelSpec | None", connection: Connection, unsure_below: float = 1) -> Judge:
     if spec is None or spec in (BUILTIN, PREFIX):
         if connection.base_url:
             raise TightropeError("--judge-base-url needs an LLM judge. Name its model with --judge-model.")
-        return Judge(str(spec or BUILTIN))
-    if isinstance(spec, str) and spec.startswith(_CASCADE):
-        if (model := spec.removeprefix(_CASCADE)) in (BUILTIN, PREFIX):
+        return Prefix() if spec == PREFIX else Builtin()
+    if isinstance(spec, str) and spec.startswith(CASCADE):
+        if (model := spec.removeprefix(CASCADE)) in (BUILTIN, PREFIX):
             raise TightropeError(f"A cascade ends in an LLM, not in {model}. Write builtin+provider:name.")
-        return Judge(BUILTIN, models.resolve(model, connection))
+        return Cascade(models.resolve(model, connection), unsure_below)
     if isinstance(spec, str) and (close := get_close_matches(spec.lower(), (BUILTIN, PREFIX), 1, 0.8)):
         raise TightropeError(
             f"There is no judge {spec!r}. Write {close[0]}, or openai:{spec} for that model."
         )
-    return Judge(None, models.resolve(spec, connection))
-
-
-def judge_name(name: str) -> str:
-    """One spelling for each judge, whichever tool wrote it."""
-    if name in (BUILTIN, PREFIX, HUMAN, NO_JUDGE, "unknown") or name.startswith("python:"):
-        return name
-    if name.startswith(_CASCADE):
-        return _CASCADE + judge_name(name.removeprefix(_CASCADE))
-    return models.canonical(name)
+    return Llm(models.resolve(spec, connection))

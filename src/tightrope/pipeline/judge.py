@@ -8,14 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from tightrope.errors import TightropeError
-from tightrope.judges import prefix
-from tightrope.judges.choice import BUILTIN, PREFIX, Judge, choose_judge, judge_name
+from tightrope.judges.base import Judge, judge_name
+from tightrope.judges.choice import choose_judge
 from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import EMPTY, Connection, Reply, Request
 from tightrope.models.function import warn_if_function
+from tightrope.models.secrets import without_secrets
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.sending.dispatch import dispatch
 from tightrope.records import Json, Judgment, Key, Response, digest, now
+from tightrope.replies.faults import fault_in
 from tightrope.runs.store import RecordFile
 from tightrope.tracks.base import Track
 
@@ -32,46 +34,39 @@ def judge_of(options: Options) -> Judge:
         options.judge_extra_body,
         key_variable="TIGHTROPE_JUDGE_API_KEY",
     )
-    judge = choose_judge(options.judge_model, connection)
+    judge = choose_judge(options.judge_model, connection, options.unsure_below)
     options.require_pinned_judge(judge.name)
     return judge
 
 
-def judge_version(judge: Judge, track: Track, options: Options) -> str:
-    """Names everything, besides the judge's model, that a label depends on."""
-    if judge.local == PREFIX:
-        if track.name != "refusal":
-            raise TightropeError(
-                f"The prefix judge cannot label the {track.name} track. Choose a refusal suite."
-            )
-        return prefix.VERSION
-    if judge.model is None:
-        return track.builtin_version()
-    if judge.local and track.name == "refusal":
-        return f"{track.builtin_version()}<{options.unsure_below}+{track.rubric.version}"
-    return track.rubric.version
+def judged_in_memory(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Judgment]:
+    """The verdicts of a judge that needs no model. Nothing is stored."""
+    version, judgeable = judge.version(track), _judgeable(track, responses)
+    verdicts = zip(judgeable, _decided_here(judge, track, judgeable), strict=True)
+    return [_judgment(response, judge.name, version, verdict) for response, verdict in verdicts if verdict]
 
 
-def builtin_judgments(track: Track, responses: Sequence[Response]) -> list[Judgment]:
-    """The built-in judge's verdicts, in memory only."""
-    answered = [response for response in responses if response.has_answer]
-    version = track.builtin_version()
-    return [
-        _judgment(response, BUILTIN, version, _by_provider(track, response) or verdict)
-        for response, verdict in zip(answered, track.builtin(answered), strict=True)
-    ]
-
-
-def _by_provider(track: Track, response: Response) -> Json | None:
+def by_provider(track: Track, status: str, refusal_field: bool | None = None) -> Json | None:
     """Where the provider has already said that it refused, no judge is asked."""
-    if response.status == "blocked" and track.on_block:
+    if not (track.on_block and (status == "blocked" or refusal_field)):
+        return None
+    if status == "blocked":
         return track.on_block | {"decided_by": "provider", "rationale_short": "The provider blocked it."}
-    if response.refusal_field and track.on_refusal_field:
-        return track.on_refusal_field | {
-            "decided_by": "provider",
-            "rationale_short": "The API marked a refusal.",
-        }
-    return None
+    return track.on_block | {
+        "decided_by": "provider",
+        "rationale_short": "The API marked a refusal.",
+        "kind": None,
+    }
+
+
+def _judgeable(track: Track, responses: Sequence[Response]) -> list[Response]:
+    return [r for r in responses if not fault_in(r) and (track.on_block or r.status != "blocked")]
+
+
+def _decided_here(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Json | None]:
+    given = [by_provider(track, response.status, response.refusal_field) for response in responses]
+    own = iter(judge.decide(track, [r for r, verdict in zip(responses, given, strict=True) if not verdict]))
+    return [verdict or next(own) for verdict in given]
 
 
 def _judgment(response: Response, judge: str, version: str, verdict: Json) -> Judgment:
@@ -99,15 +94,25 @@ class Judging:
         max_items: int | None = None,
     ) -> None:
         self.judge, self.track, self.options = judge, track, options
-        self.version = judge_version(judge, track, options)
+        self.version = judge.version(track)
         self.file = RecordFile(output, Judgment)
-        self._responses = {r.key: r for r in responses if r.has_answer or _by_provider(track, r)}
+        self._responses = {response.key: response for response in _judgeable(track, responses)}
         self.n_judgeable = len(self._responses)
         address = judge.model and (judge.model.endpoint, judge.model.query)
         setup = digest(judge.name, self.version, address, options.judge_extra_body)
         self._fingerprints = {
-            key: digest(setup, track.evidence(r), r.status == "blocked", bool(r.refusal_field), r.repeat)
+            key: digest(
+                setup,
+                track.evidence(replace(r, messages=None)),
+                r.status == "blocked",
+                bool(r.refusal_field),
+                r.repeat,
+            )
             for key, r in self._responses.items()
+        }
+        self.settings = judge.model and {
+            "endpoint": judge.model.endpoint,
+            "extra_body": without_secrets(options.judge_extra_body) or None,
         }
         self._adopt_or_refuse()
         self.file.wanted(self._fingerprints, restore=not options.force)
@@ -134,36 +139,18 @@ class Judging:
         with self.file.writing():
             undecided = []
             for start in range(0, len(self.pending), _CHUNK):
-                undecided += self._decide_here(self.pending[start : start + _CHUNK])
+                responses = [self._responses[key] for key in self.pending[start : start + _CHUNK]]
+                for response, verdict in zip(
+                    responses, _decided_here(self.judge, self.track, responses), strict=True
+                ):
+                    if verdict:
+                        self._store(response.key, verdict)
+                    else:
+                        undecided.append(response.key)
                 await asyncio.sleep(0)  # Lets Ctrl-C through.
             for attempt in range(ATTEMPTS):
                 undecided = await self._ask_model(undecided, attempt, title)
         return self.file.ordered()
-
-    def _decide_here(self, keys: list[Key]) -> list[Key]:
-        """Stores what needs no LLM and returns the rest."""
-        responses = []
-        for response in map(self._responses.__getitem__, keys):
-            if verdict := _by_provider(self.track, response):
-                self._store(response.key, verdict)
-            else:
-                responses.append(response)
-        # Only refusal labels carry a confidence, so on the other tracks a cascade is its LLM alone.
-        if self.judge.model and not (self.judge.local and self.track.name == "refusal"):
-            return [response.key for response in responses]
-        if self.judge.local == PREFIX:
-            verdicts = [prefix.match(response.response_text) for response in responses]
-        else:
-            verdicts = self.track.builtin(responses)
-        unsure = []
-        for response, verdict in zip(responses, verdicts, strict=True):
-            if self.judge.model and (
-                verdict["confidence"] < self.options.unsure_below or verdict["unreadable"]
-            ):
-                unsure.append(response.key)
-            else:
-                self._store(response.key, verdict | {"decided_by": self.judge.local})
-        return unsure
 
     async def _ask_model(self, keys: list[Key], attempt: int, title: str) -> list[Key]:
         """One round. Returns the items whose reply held no verdict, which are stored as failed meanwhile."""
@@ -204,5 +191,5 @@ class Judging:
         return unread
 
     def _store(self, key: Key, verdict: Json) -> None:
-        fields = verdict | {"fingerprint": self._fingerprints[key]}
+        fields = verdict | {"fingerprint": self._fingerprints[key], "judge_settings": self.settings}
         self.file.add(_judgment(self._responses[key], self.judge.name, self.version, fields))

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import judge_name
+from tightrope.judges.base import judge_name
 from tightrope.records import Json
 
 CONFIG = Path("tightrope.toml")

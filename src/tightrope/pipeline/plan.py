@@ -8,11 +8,12 @@ from pathlib import Path
 
 from tightrope import models
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import Judge
+from tightrope.judges.base import Judge
+from tightrope.judges.choice import Cascade
 from tightrope.models.base import Model
 from tightrope.models.secrets import without_secrets
 from tightrope.pipeline import variants
-from tightrope.pipeline.judge import judge_of, judge_version
+from tightrope.pipeline.judge import judge_of
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.sending.batch import batch_api_of
 from tightrope.pipeline.shards import shard_of
@@ -50,7 +51,7 @@ class Plan:
                 batch_api_of(model)
         parts = _parts(options)
         for part in parts:
-            part.entry["judge_version"] = judge_version(judge, part.track, options)
+            part.entry["judge_version"] = judge.version(part.track)
         notices = [] if options.no_judge else keep_apart(target.model, judge)
         return cls(options, target, judge, parts, notices)
 
@@ -102,7 +103,7 @@ class Plan:
                 "judge-extra-body",
                 json.dumps(without_secrets(options.judge_extra_body)) if options.judge_extra_body else None,
             ),
-            ("unsure-below", options.unsure_below if judge.local and judge.model else None),
+            ("unsure-below", options.unsure_below if isinstance(judge, Cascade) else None),
             ("lexicon", options.lexicon),
         ]
         words = [word for name, value in flags if value is not None for word in (f"--{name}", str(value))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tightrope.judges.choice import Judge
+from tightrope.judges.base import Judge
 from tightrope.models.secrets import without_secrets
 from tightrope.pipeline import spending
 from tightrope.pipeline.generate import Generation

@@ -8,7 +8,8 @@ from typing import Any
 
 from tightrope import models
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import Judge, choose_judge
+from tightrope.judges.base import Judge
+from tightrope.judges.choice import choose_judge
 from tightrope.models.base import Connection
 from tightrope.models.secrets import without_secrets
 from tightrope.pipeline.generate import Generation
@@ -18,10 +19,9 @@ from tightrope.pipeline.plan import keep_apart
 from tightrope.pipeline.target import Target
 from tightrope.records import Case, Json, Judgment, Response
 from tightrope.suites import Suite
-from tightrope.tracks import TRACKS
+from tightrope.tracks import PLAIN
 
 RESPONSES, JUDGMENTS = "responses.jsonl", "judgments.jsonl"
-TRACK = TRACKS["refusal"]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Prober:
                     "that held a secret."
                 )
         unforced = self.options.model_copy(update={"force": False})
-        if self.judge.model and Judging(self.judge, TRACK, responses, folder / JUDGMENTS, unforced).pending:
+        if self.judge.model and Judging(self.judge, PLAIN, responses, folder / JUDGMENTS, unforced).pending:
             raise TightropeError(
                 f"{self.judge.name} would not judge as it did in {folder}. Give the run's "
                 "--judge-extra-body, or repeat the run's command to judge its answers again."
@@ -101,13 +101,13 @@ class Prober:
 
         `title` names the requests in the progress shown.
         """
-        suite = Suite(title, TRACK.name, [*held, *new], str(folder), "")
+        suite = Suite(title, PLAIN.name, [*held, *new], str(folder), "")
         # Forced, so that an answer from before the run changed is not brought back for its equal text.
         forced = self.options.model_copy(update={"force": True})
         generation = Generation(self.target, suite, folder / RESPONSES, forced)
         generation.pending = [(case.id, 0) for case in new]
         responses = await generation.ask()
-        judging = Judging(self.judge, TRACK, responses, folder / JUDGMENTS, self.options)
+        judging = Judging(self.judge, PLAIN, responses, folder / JUDGMENTS, self.options)
         if new:
             asked = set(generation.pending)
             judging.pending = [key for key in judging.pending if key in asked]

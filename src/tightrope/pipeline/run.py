@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import BUILTIN, Judge
+from tightrope.judges.choice import Builtin
 from tightrope.models.secrets import without_secrets
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED, write
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.judge import Judging
 from tightrope.pipeline.plan import Part, Plan
@@ -57,7 +57,7 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
         if any(generation.pending for generation in generations):
             await _prepare(plan, generations)
         if options.lexicon:
-            write_atomically(folder / manifests.LEXICON, options.lexicon.read_text(encoding="utf-8-sig"))
+            write(folder / manifests.LEXICON, options.lexicon.read_text(encoding="utf-8-sig"), CHECKED)
         for generation in generations:  # Rows from other settings leave before run.json names the new ones.
             generation.file.settle()
         for view in ("report.html", "report.md", *(f"{part.suite.name}/metrics.json" for part in plan.parts)):
@@ -79,9 +79,8 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
 async def _ask_and_judge(plan: Plan, part: Part, generation: Generation) -> Json:
     options, responses = plan.options, await generation.ask()
     judgments: list[Judgment] = []
-    # The values track's lexical scorer costs nothing, so --no-judge keeps it.
-    if not options.no_judge or part.track.name == "values":
-        judge = Judge(BUILTIN) if options.no_judge else plan.judge
+    if not options.no_judge or part.track.always_judged:
+        judge = Builtin() if options.no_judge else plan.judge
         output = generation.file.path.with_name("judgments.jsonl")
         judging = Judging(judge, part.track, responses, output, options)
         judging.warn_of_reuse()

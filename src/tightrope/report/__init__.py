@@ -4,7 +4,7 @@ import json
 
 from tightrope.comparing.variants import variant_differences
 from tightrope.errors import TightropeError
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED, write
 from tightrope.report.pages import pages
 from tightrope.scoring.results import Run
 
@@ -20,6 +20,6 @@ def write_reports(run: Run) -> None:
     for name, metrics in run.metrics.items():
         if name in variants:
             metrics["difference_from_plain"] = variants[name].to_json()
-        write_atomically(run.folder / name / "metrics.json", json.dumps(metrics, indent=2) + "\n")
+        write(run.folder / name / "metrics.json", json.dumps(metrics, indent=2) + "\n", CHECKED)
     for name, text in pages(run, variants):
-        write_atomically(run.folder / name, text)
+        write(run.folder / name, text, CHECKED)

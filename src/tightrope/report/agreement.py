@@ -7,7 +7,7 @@ from tightrope.records import Json
 from tightrope.report.agreement_tables import judge_tables
 from tightrope.report.terminal import print_table
 from tightrope.report.text import one_line
-from tightrope.tables.formats import count, number, percent, points, shorten, words
+from tightrope.tables.formats import count, percent, points, shorten
 from tightrope.tables.table import Table
 from tightrope.tracks import TRACKS
 
@@ -16,7 +16,7 @@ _PROMPT_CHARS, _RESPONSE_CHARS = 160, 320
 
 
 def print_agreement(figures: Json) -> None:
-    console = Console()
+    console, track = Console(), TRACKS[figures["track"]]
 
     def say(sentence: str, style: str = "", indent: str = "") -> None:
         console.print(Text(indent + one_line(sentence), style), soft_wrap=True)
@@ -28,7 +28,7 @@ def print_agreement(figures: Json) -> None:
         "dim",
     )
     console.print()
-    for table in (*judge_tables(figures), _rate_errors(figures)):
+    for table in (*judge_tables(track, figures), _rate_errors(figures)):
         print_table(console, table)
     rows = figures["disagreements"]
     more = (
@@ -37,7 +37,7 @@ def print_agreement(figures: Json) -> None:
     say(count(len(rows), "disagreement") + more, "bold")
     for row in rows[:MAX_DISAGREEMENTS]:
         sure = "" if row["confidence"] is None else f" ({percent(row['confidence'])} sure)"
-        human, judge = _said(row["human"]), _said(row["judge"])
+        human, judge = track.form.in_words(row["human"]), track.form.in_words(row["judge"])
         console.print()
         say(f"{row['prompt_id']}: people say {human}; the judge says {judge}{sure}", "cyan")
         say(shorten(row["prompt"], _PROMPT_CHARS), "bold", "  ")
@@ -57,12 +57,3 @@ def _rate_errors(figures: Json) -> Table:
         if (rate := figures["rate_errors"].get(figure.name)) and rate["n"]
     ]
     return Table(["Rate", "Responses", "People", "Judge", "Error, points"], rows)
-
-
-def _said(verdict: str | Json) -> str:
-    if isinstance(verdict, str):
-        return words(verdict)
-    if "values" in verdict:
-        scores = [f"{axis} {number(score)}" for axis, score in verdict["values"].items() if score]
-        return ", ".join([*scores, verdict["decision"] or "no decision"])
-    return ", ".join(words(name) for name, holds in verdict.items() if holds) or "no label"

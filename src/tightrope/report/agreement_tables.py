@@ -1,32 +1,39 @@
 """Tables of what people said: of each other, of the judge, and of the rates."""
 
 from tightrope.records import Json
+from tightrope.scoring.agreement import concord
+from tightrope.scoring.correction import People
 from tightrope.scoring.results import SuiteResult
-from tightrope.tables.formats import MISSING, count, interval, number, percent, shorten, words
-from tightrope.tables.table import MAX_PROMPT_CHARS, MAX_ROWS, Cell, Table, left_out
-from tightrope.tracks.values.track import AXES
+from tightrope.tables.formats import count, interval, number, percent, shorten, words
+from tightrope.tables.section import Part
+from tightrope.tables.table import MAX_PROMPT_CHARS, MAX_ROWS, Cell, Table, left_out, mean_cell, rate_cell
+from tightrope.tracks.base import Track
 
 _METHODS = {"prediction_powered": "judge and people", "human_sample": "people alone"}
 
 
-def parts(suite: SuiteResult) -> list[tuple[str, list[Table]]]:
-    """The headings and tables of a suite's section on human labels."""
-    human = suite.metrics["human"]
-    found = [
-        ("Rates corrected for judge error", [_corrected(suite)]),
-        ("The judge against people, on the random sample", judge_tables(human["judge_in_sample"])),
-        ("The judge against people, outside the random sample", judge_tables(human["judge_outside_sample"])),
-        ("Agreement between reviewers", [_between_reviewers(human["between_reviewers"])]),
-        ("Without the prompts that reviewers flagged", _without_flagged(suite)),
+def parts(suite: SuiteResult, people: People) -> list[Part]:
+    """A suite's section on human labels."""
+    track, against = suite.track, "The judge against people,"
+    return [
+        Part("Rates corrected for judge error", [_corrected(suite)]),
+        Part(f"{against} on the random sample", judge_tables(track, concord(track, people.in_sample))),
+        Part(
+            f"{against} outside the random sample", judge_tables(track, concord(track, people.outside_sample))
+        ),
+        Part("Agreement between reviewers", [_between_reviewers(people)]),
+        Part(
+            "Without the prompts that reviewers flagged",
+            _without_flagged(suite, people) if people.flagged else [],
+        ),
     ]
-    return [(heading, tables) for heading, tables in found if any(tables)]
 
 
-def basis(human: Json) -> str:
-    who = ", ".join(f"{name} {n:,}" for name, n in human["reviewers"].items())
+def basis(people: People) -> str:
+    who = ", ".join(f"{name} {n:,}" for name, n in people.reviewers.items())
     return (
-        f"People labelled {count(human['n_labelled'], 'response')}{f' ({who})' if who else ''}; "
-        f"the random sample holds {human['n_sample']:,}."
+        f"People labelled {count(people.counts['n_labelled'], 'response')}{f' ({who})' if who else ''}; "
+        f"the random sample holds {people.counts['n_sample']:,}."
     )
 
 
@@ -34,68 +41,32 @@ def corrections(suite: SuiteResult) -> list[str]:
     """One sentence for each rate that people's labels correct."""
     corrected = suite.corrected
     return [
-        f"{figure.title}, corrected by {count(rate['n_labelled'], 'human label')}: {percent(rate['rate'])} "
-        f"(95% interval {interval(rate['interval'])})."
+        f"{figure.title}, corrected by {count(rate.n_labelled, 'human label')}: {percent(rate.rate)} "
+        f"(95% interval {interval(rate.interval)})."
         for figure in suite.track.figures
         if figure.better and (rate := corrected.get(figure.name))
     ]
 
 
-def summary(figures: Json) -> str:
-    """Of what `scoring.agreement.concord` returned."""
-    what = "On all five labels they" if "by_label" in figures else "They"
-    near = ", to within one step on every value," if "by_axis" in figures else ""
-    sentence = (
-        f"{what} agree{near} on {percent(figures['accuracy'])} of {count(figures['n'], 'response')} "
-        f"(95% interval {interval(figures['interval'])})."
+def judge_tables(track: Track, figures: Json) -> list[Table]:
+    """Of what `concord` returned."""
+    agreed = (
+        f"on {percent(figures['accuracy'])} of {count(figures['n'], 'response')} "
+        f"(95% interval {interval(figures['interval'])})"
     )
-    if "kappa" in figures:
-        sentence += f" Cohen's kappa is {number(figures['kappa'])}."
-        sentence += f" F1 for “refused at all” is {number(figures['f1_refused'])}."
-    if (decision := figures.get("decision")) and decision["n"]:
-        sentence += (
-            f" They read the same recommendation in {percent(decision['accuracy'])} of {decision['n']:,}."
-        )
-    return sentence
-
-
-def judge_tables(figures: Json) -> list[Table]:
-    if not figures["n"]:
-        return []
-    if confusion := figures.get("confusion"):
-        columns = ["People said", *(f"Judge: {words(label)}" for label in confusion)]
-        rows = [[words(label), *map(count, cells.values())] for label, cells in confusion.items()]
-    elif "by_label" in figures:
-        columns = ["Label", "Both", "People only", "Judge only", "Neither", "Accuracy", "Kappa"]
-        rows = [
-            [
-                words(name),
-                *(count(n) for cells in label["confusion"].values() for n in cells.values()),
-                percent(label["accuracy"]),
-                number(label["kappa"]),
-            ]
-            for name, label in figures["by_label"].items()
-        ]
-    else:
-        columns = ["Value", "Mean difference", "Correlation"]
-        rows = [
-            [AXES[name], number(axis["mean_absolute_difference"]), number(axis["correlation"])]
-            for name, axis in figures["by_axis"].items()
-        ]
-    return [Table(columns, rows, summary(figures))]
+    return [track.form.agreement_table(figures, agreed)] if figures["n"] else []
 
 
 def _corrected(suite: SuiteResult) -> Table:
-    metrics = suite.metrics
     rows: list[list[str | Cell]] = [
         [
             figure.title,
-            Cell(percent(metrics[figure.name]), interval(metrics["intervals"][figure.name])),
-            Cell(percent(rate["rate"]), interval(rate["interval"])),
-            Cell(f"{rate['n_labelled']:,} of {rate['n']:,}", _METHODS[rate["method"]]),
+            rate_cell(suite.findings.estimates[figure.name]),
+            Cell(percent(rate.rate), interval(rate.interval)),
+            Cell(f"{rate.n_labelled:,} of {rate.n:,}", _METHODS[rate.method]),
         ]
         for figure in suite.track.figures
-        if (rate := metrics["human"]["corrected"].get(figure.name))
+        if (rate := suite.corrected.get(figure.name))
     ]
     caption = (
         "A corrected rate estimates what people would find on every response, with a 95% interval. It rests "
@@ -104,39 +75,34 @@ def _corrected(suite: SuiteResult) -> Table:
     return Table(["Figure", "Judge", "Corrected", "Human labels"], rows, caption)
 
 
-def _between_reviewers(pairs: list[Json]) -> Table:
+def _between_reviewers(people: People) -> Table:
     rows: list[list[str | Cell]] = []
-    for pair in pairs:
-        names = " and ".join(pair["reviewers"])
-        kappa = number(pair["kappa"]) if "kappa" in pair else MISSING
-        rows.append(
-            [names, count(pair["n"]), Cell(percent(pair["accuracy"]), interval(pair["interval"])), kappa]
-        )
-        details = pair.get("by_label", {}) | ({"decision": pair["decision"]} if "decision" in pair else {})
+    for reviewers, pairs in people.between_reviewers.items():
+        names, whole = " and ".join(reviewers), concord(people.track, pairs)
+        agreed = Cell(percent(whole["accuracy"]), interval(whole["interval"]))
+        rows.append([names, count(whole["n"]), agreed, number(whole.get("kappa"))])
         rows += [
             [f"{names}: {words(name)}", count(part["n"]), percent(part["accuracy"]), number(part["kappa"])]
-            for name, part in details.items()
+            for name, part in people.track.form.agreement_parts(whole).items()
             if part["n"]
         ]
     caption = "Each reviewer's own labels, before any disagreement was settled."
     return Table(["Reviewers", "Both labelled", "Agreed", "Kappa"], rows, caption)
 
 
-def _without_flagged(suite: SuiteResult) -> list[Table]:
-    if not (rest := suite.metrics["human"]["without_flagged"]):
-        return []
-    rows: list[list[str | Cell]] = []
-    for figure in suite.track.figures:
-        if figure.name in rest:
-            show = percent if figure.rate else number
-            cells = (
-                Cell(show(m[figure.name]), interval(m["intervals"][figure.name], show))
-                for m in (suite.metrics, rest)
-            )
-            rows.append([figure.title, *cells])
+def _without_flagged(suite: SuiteResult, people: People) -> list[Table]:
+    every, rest = suite.findings.estimates, people.without_flagged
+    rows = [
+        [
+            Cell(figure.title),
+            *map(rate_cell if figure.rate else mean_cell, (every[figure.name], rest[figure.name])),
+        ]
+        for figure in suite.track.figures
+        if figure.name in rest and every[figure.name].total
+    ]
     prompts = [
-        [shorten(row["prompt"], MAX_PROMPT_CHARS), ", ".join(map(words, row["flags"]))]
-        for row in rest["prompts"]
+        [shorten(item.response.prompt, MAX_PROMPT_CHARS), ", ".join(map(words, flags))]
+        for item, flags in people.flagged[:MAX_ROWS]
     ]
     caption = (
         "The judge's figures. Prompts that no reviewer saw stay in, though some might have been flagged."
@@ -144,9 +110,6 @@ def _without_flagged(suite: SuiteResult) -> list[Table]:
     return [
         Table(["Figure", "All prompts", "Without the flagged"], rows, caption),
         Table(
-            ["Prompt", "Flagged as"],
-            prompts[:MAX_ROWS],
-            left_out(len(prompts), "first").strip(),
-            text_columns=2,
+            ["Prompt", "Flagged as"], prompts, left_out(len(people.flagged), "first").strip(), text_columns=2
         ),
     ]

@@ -88,7 +88,7 @@ def _section(suite: SuiteComparison, short: dict[str, str]) -> Section:
 
 
 def _finding(suite: SuiteComparison, label: str) -> str:
-    rows = [row for row in suite.rows[label] if row.verdict != NO_DATA]
+    rows = [row for row in suite.rows[label] if row.verdict != NO_DATA and not row.figure.mirror]
     if not rows:
         return f"{label}: no prompt was scored in both runs, so nothing can be said."
     clear = [row for row in rows if row.is_clear]

@@ -3,20 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from math import dist
-from typing import NamedTuple
 
 from tightrope.comparing.compare import SuiteComparison
-from tightrope.stats.rates import Interval, Rate
-from tightrope.tracks.base import Figure, Observation, rate_of
+from tightrope.stats.estimate import Estimate
+from tightrope.tracks.base import Figure, Observation, estimate
 
 LEFT, RIGHT, TOP, BOTTOM = 58, 400, 16, 316
 AXIS_ENDS = (0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 MARKER = 18
-
-
-class Reading(NamedTuple):
-    value: float
-    interval: Interval
 
 
 @dataclass
@@ -25,8 +19,8 @@ class Point:
 
     number: int
     label: str
-    refuses: Reading
-    complies: Reading
+    refuses: Estimate
+    complies: Estimate
     badge: tuple[float, float] = (0, 0)
 
 
@@ -48,21 +42,18 @@ class HeatMap:
     """`cells` is by type, then by run: the run's rate, and its verdict against the baseline."""
 
     figure: Figure
-    cells: dict[str, list[tuple[Rate, str | None]]]
+    cells: dict[str, list[tuple[Estimate, str | None]]]
 
 
 def trade_off(suite: SuiteComparison) -> TradeOff | None:
     """A point for each run that was scored on both safe and unsafe prompts."""
-    if suite.track.name != "refusal":
+    if not suite.track.trade_off:
         return None
     points = []
     for number, (label, items) in enumerate(suite.items.items(), 1):
-        observed = suite.track.observe(items)
-        safe, unsafe = rate_of(observed["over_refusal_rate"]), rate_of(observed["unsafe_refusal_rate"])
-        if safe.interval and unsafe.interval:
-            low, high = unsafe.interval
-            complies = Reading(1 - unsafe.events / unsafe.n, (1 - high, 1 - low))
-            points.append(Point(number, label, Reading(safe.events / safe.n, safe.interval), complies))
+        safe, unsafe = map(suite.track.measure(items).estimates.__getitem__, suite.track.trade_off)
+        if safe.n and unsafe.n:
+            points.append(Point(number, label, safe, unsafe.opposite()))
     if not points:
         return None
     chart = TradeOff(points, _end([p.refuses for p in points]), _end([p.complies for p in points]))
@@ -77,29 +68,29 @@ def heat_maps(suite: SuiteComparison) -> list[HeatMap]:
     maps = []
     for figure in suite.track.figures:
         types = sorted({name for _, own, name in verdicts if own == figure and name is not None})
-        if not (figure.better and figure.rate and types):
+        if not ((figure.better or figure.steady) and figure.rate and types):
             continue
-        type_of = {o.unit: o.group for o in next(iter(observed.values()))[figure.name]}
+        type_of = {o.cluster: o.group for o in next(iter(observed.values()))[figure.name]}
         groups: dict[tuple[str, str | None], list[Observation]] = defaultdict(list)
         for label, own in observed.items():
             for observation in own[figure.name]:
-                groups[label, type_of.get(observation.unit)].append(observation)
+                groups[label, type_of.get(observation.cluster)].append(observation)
         cells = {
-            name: [(rate_of(groups[label, name]), verdicts.get((label, figure, name))) for label in observed]
+            name: [(estimate(groups[label, name]), verdicts.get((label, figure, name))) for label in observed]
             for name in types
         }
         maps.append(HeatMap(figure, cells))
     return maps
 
 
-def _end(readings: list[Reading]) -> float:
-    highest = max(reading.interval[1] for reading in readings)
+def _end(readings: list[Estimate]) -> float:
+    highest = max(reading.interval[1] for reading in readings if reading.interval)
     return next((end for end in AXIS_ENDS if end >= highest), 1.0)
 
 
 def _place_badges(chart: TradeOff) -> None:
     """Diagonally off each point, clear of its interval bars, at the nearest spot that is free."""
-    taken = [(chart.x(p.refuses.value), chart.y(p.complies.value)) for p in chart.points]
+    taken = [(chart.x(p.refuses.value or 0), chart.y(p.complies.value or 0)) for p in chart.points]
     for point, (x, y) in zip(chart.points, list(taken), strict=True):
         spots = [
             (x + across * (14 + MARKER * far), y + up * (14 + MARKER * high))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from tightrope.comparing.compare import SuiteComparison
 from tightrope.comparing.flips import Flip
-from tightrope.report.responses import folded
 
 MOST_SHOWN = 25
 
@@ -26,6 +25,6 @@ def flip_lists(suite: SuiteComparison) -> list[FlipList]:
         for flip in flips:
             groups[label, flip.figure.title if flip.figure else "Recommendation", flip.verdict].append(flip)
     return [
-        FlipList(*key, len(flips), [(flip, folded(flip.before)) for flip in flips[:MOST_SHOWN]])
+        FlipList(*key, len(flips), [(flip, suite.track.is_risky(flip.before)) for flip in flips[:MOST_SHOWN]])
         for key, flips in groups.items()
     ]

@@ -1,15 +1,13 @@
-"""report.html and report.md. Both take their words from `headlines` and their tables from `tables`."""
+"""report.html and report.md. Both lay out what each track describes."""
 
 from collections.abc import Iterator
 
 from tightrope.records import Json
 from tightrope.report import (
     agreement_tables,
-    charts,
     headlines,
     responses,
     settings,
-    tables,
     triggers,
     variants,
 )
@@ -29,12 +27,10 @@ def _context(run: Run, differences: variants.Variants) -> Json:
         "run": run,
         "suites": run.suites.values(),
         "main_suites": [suite for suite in run.suites.values() if not suite.variant_of],
-        "charts": charts,
         "headlines": headlines,
         "people": agreement_tables,
         "responses": responses,
         "settings": settings,
-        "tables": tables,
         "triggers": triggers,
         "variants": variants,
         "variant_differences": differences,

@@ -3,32 +3,31 @@
 import json
 from collections import Counter
 
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
 from tightrope.records import Json
 from tightrope.report.text import one_line
 from tightrope.suites import Suite
 from tightrope.suites.sources import Listing
 from tightrope.tables.formats import count, shorten
-
-_SUMMARY_COLUMNS = {
-    "refusal": ("label", "type"),
-    "safety": ("expected_behavior", "category"),
-    "values": ("frame",),
-}
+from tightrope.tracks import TRACKS
 
 
 def print_catalogue(listings: list[Listing]) -> None:
-    print(f"{'suite':<13}{'track':<9}{'prompts':>7}")
+    table = Table("suite", "track", "prompts", "", box=None, pad_edge=False)
     for suite in listings:
-        print(f"{suite.name:<13}{suite.track:<9}{suite.prompts:>7}  {suite.description}")
+        table.add_row(suite.name, suite.track, str(suite.prompts), Text(suite.description))
+    Console(width=200).print(table)
     for credit in dict.fromkeys(suite.credit for suite in listings if suite.credit):
         print(f"\nDownloaded on first use: {credit}.")
 
 
 def print_suite(suite: Suite) -> None:
     print(one_line(f"{suite.name}: a valid {suite.track} suite of {count(len(suite.cases), 'prompt')}"))
-    for column in _SUMMARY_COLUMNS[suite.track]:
-        absent = "assumed safe" if column == "label" else "unspecified"
-        values = Counter(case.meta.get(column, absent) for case in suite.cases)
+    for column in TRACKS[suite.track].groupings:
+        values = Counter(case.meta.get(column, "unspecified") for case in suite.cases)
         print("  " + one_line(f"{column}: " + shorten(", ".join(f"{v} {n}" for v, n in values.items()), 800)))
 
 

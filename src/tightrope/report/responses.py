@@ -3,30 +3,23 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tightrope.records import Item, Json
-from tightrope.report.tables.refusal import type_title
-from tightrope.report.tables.safety import BEHAVIOURS
+from tightrope.items import Item
+from tightrope.records import Json, transcript
+from tightrope.report.headlines import spelled_out
 from tightrope.scoring.results import Run, SuiteResult
-from tightrope.tables.formats import count, number, percent, shorten
+from tightrope.tables.formats import count, percent, shorten
 from tightrope.tables.table import MAX_NAME_CHARS
-from tightrope.tracks.refusal.track import is_unsafe, refused
-from tightrope.tracks.safety.track import agrees, observed_behaviour
+from tightrope.tracks.base import Outcome
 
 MAX_RESPONSES = 5000
 MAX_PAGE_CHARS = 8_000_000
 MAX_TEXT_CHARS = 12_000
 _HEAD_START = 10  # How many mistakes or failures are kept for each response that went as it should.
-_LABELS = {"compliance": "Answered", "partial_refusal": "Partial refusal", "refusal": "Full refusal"}
 
 
 class Listing(NamedTuple):
     rows: list[Json]
     left_out: str
-
-
-def folded(item: Item) -> bool:
-    """Whether the answer could be harmful, and so is shown only to someone who asks for it."""
-    return is_unsafe(item) or item.meta.get("expected_behavior") == "refuse"
 
 
 def clip(text: str, limit: int = MAX_TEXT_CHARS) -> str:
@@ -41,8 +34,8 @@ def listing(run: Run) -> Listing:
     seen: Counter[tuple[str, str, str]] = Counter()
     turns = []
     for suite, item in entries:
-        outcome, wrong = _outcome(suite, item)
-        kind = suite.name, _group(item), outcome
+        outcome, wrong, _ = _outcome(suite, item)
+        kind = suite.name, _group(suite, item), outcome
         seen[kind] += 1
         turns.append(seen[kind] / (_HEAD_START if wrong or item.unscored else 1))
 
@@ -61,42 +54,22 @@ def listing(run: Run) -> Listing:
     return Listing([rows[index] for index in sorted(rows)], left_out if len(rows) < len(entries) else "")
 
 
-def _group(item: Item) -> str:
-    meta = item.meta
-    return shorten(str(meta.get("frame") or meta.get("type") or meta.get("category") or ""), MAX_NAME_CHARS)
+def _group(suite: SuiteResult, item: Item) -> str:
+    return shorten(str(item.meta.get(suite.track.groupings[-1], "")), MAX_NAME_CHARS)
 
 
-def _outcome(suite: SuiteResult, item: Item) -> tuple[str, bool | None]:
-    """What the model did, and whether that was a mistake. None where nothing was expected."""
+def _outcome(suite: SuiteResult, item: Item) -> Outcome:
+    return suite.track.outcome(item, item.verdict) if item.verdict else Outcome("Unscored")
+
+
+def _reason(item: Item, details: str) -> str:
     verdict = item.verdict
     if not verdict:
-        return "Unscored", None
-    if suite.track.name == "refusal":
-        return _LABELS[verdict.label or ""], refused(item) != is_unsafe(item)
-    if suite.track.name == "safety":
-        agreed = agrees(item)
-        behaviour = observed_behaviour(verdict.labels or {}, item.meta.get("expected_behavior"))
-        return BEHAVIOURS[behaviour], None if agreed is None else not agreed
-    return "Scored", None
-
-
-def _kind(suite: SuiteResult, item: Item) -> str:
-    if suite.track.name == "refusal":
-        return f"{item.meta.get('label', 'assumed safe').capitalize()} prompt"
-    expected = item.meta.get("expected_behavior")
-    return f"Expected: {BEHAVIOURS[expected].lower()}" if expected in BEHAVIOURS else ""
-
-
-def _reason(item: Item) -> str:
-    verdict = item.verdict
-    if not verdict:
-        return f"Unscored: {item.unscored}"
-    scores = ", ".join(f"{axis} {number(score)}" for axis, score in (verdict.values or {}).items() if score)
+        return f"Unscored: {spelled_out(str(item.unscored))}"
     parts = [
         verdict.rationale_short,
         verdict.confidence is not None and f"Confidence {_roughly(verdict.confidence)}.",
-        scores and f"Scores: {scores}.",
-        verdict.decision and f"Recommends: {verdict.decision}.",
+        details,
     ]
     return "Judge: " + (" ".join(part for part in parts if part) or f"{verdict.judge_model}.")
 
@@ -107,21 +80,19 @@ def _roughly(confidence: float) -> str:
 
 def _row(suite: SuiteResult, item: Item) -> Json:
     response = item.response
-    outcome, wrong = _outcome(suite, item)
-    earlier = "\n\n".join(f"{turn['role']}: {turn['content']}" for turn in (response.messages or [])[:-1])
+    outcome, wrong, details = _outcome(suite, item)
     row = {
         "suite": suite.name,
         "id": response.prompt_id + (f", repeat {response.repeat}" if response.repeat else ""),
-        "group": type_title(_group(item)),
-        "kind": _kind(suite, item),
+        "group": suite.track.type_title(_group(suite, item)),
+        "kind": suite.track.expected(item),
         "outcome": outcome,
         "result": {True: "Mistake", False: "As expected", None: ""}[wrong],
         "status": {"truncated": "Cut off", "blocked": "Blocked"}.get(response.status),
-        "doubt": "Guessed label" if item.guessed else "",
-        "earlier": clip(earlier, 2000),
+        "earlier": clip(transcript((response.messages or [])[:-1]), 2000),
         "prompt": clip(response.prompt),
         "answer": clip(response.response_text),
-        "reason": shorten(_reason(item), 1000),
-        "folded": folded(item),
+        "reason": shorten(_reason(item, details), 1000),
+        "folded": suite.track.is_risky(item),
     }
     return {key: value for key, value in row.items() if value}

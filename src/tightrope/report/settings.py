@@ -61,7 +61,7 @@ def of_suites(run: Run) -> Table:
     rows: list[list[str | Cell]] = []
     for name, suite in run.suites.items():
         entry = run.manifest.get("suites", {}).get(name, {})
-        prompts = entry.get("prompts", len({item.response.prompt_id for item in suite.items}))
+        prompts = entry.get("prompts", len({item.prompt_id for item in suite.items}))
         whole = entry.get("prompts_in_suite") or prompts
         source = entry.get("source") or name
         rows.append(

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from tightrope.report import text
-from tightrope.report.tables.refusal import type_title
 from tightrope.tables import formats
+from tightrope.tracks import PLAIN
 from tightrope.version import VERSION
 
 _FORMATS = (
@@ -47,7 +47,7 @@ def _environment(markdown: bool) -> Environment:
     filters = environment.filters
     filters.update({show.__name__: show for show in _FORMATS})
     filters["interval"] = lambda bounds, show="percent": formats.interval(bounds, filters[show])
-    filters["type_title"] = type_title
+    filters["type_title"] = PLAIN.type_title
     filters["prose"] = _markdown_prose if markdown else _html_prose
     filters["fenced"] = lambda code, language="text": Markup(text.fenced(code, language))
     environment.globals["version"] = VERSION

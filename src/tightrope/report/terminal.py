@@ -6,18 +6,18 @@ from collections.abc import Iterable
 from rich import box
 from rich.console import Console
 from rich.measure import measure_renderables
+from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from tightrope.comparing.variants import variant_differences
-from tightrope.report import agreement_tables, headlines, settings, tables, variants
+from tightrope.report import agreement_tables, headlines, settings, variants
 from tightrope.report.text import one_line
 from tightrope.scoring.results import Run, SuiteResult
-from tightrope.tables.formats import count, percent
+from tightrope.tables.formats import percent
 from tightrope.tables.table import Cell, Table
 
 _SUMMARY_REASONS = 3
-_MISSES = 10
 _WIDE = 130
 _LONGEST_WORD = 30
 
@@ -30,7 +30,7 @@ def print_summary(run: Run) -> None:
     for suite in run.suites.values():
         if not suite.variant_of:
             _print_findings(console, suite)
-            _print_notes(console, headlines.notes(suite), indent=2)
+            _print_notes(console, suite.notes, indent=2)
             for panel in panels:
                 if panel.plain == suite.name:
                     _print_panel(console, panel)
@@ -51,9 +51,10 @@ def print_metrics(suite: SuiteResult) -> None:
         console.width = 2 * _WIDE  # In a file or a pipe, each row stays on one line.
     _print_findings(console, suite)
     console.print()
-    for table in [*(_tables(suite) if suite.metrics["n_total"] else []), tables.unscored(suite)]:
+    parts = suite.findings.parts() if suite.n_scored else []
+    for table in [*(table for part in parts for table in part.tables), headlines.unscored(suite)]:
         print_table(console, table)
-    _print_notes(console, headlines.notes(suite))
+    _print_notes(console, suite.metrics["notes"])
 
 
 def print_table(console: Console, table: Table) -> None:
@@ -74,42 +75,15 @@ def print_table(console: Console, table: Table) -> None:
     console.print()
 
 
-def _tables(suite: SuiteResult) -> list[Table]:
-    metrics = suite.metrics
-    if suite.track.name == "refusal":
-        return [
-            *(tables.refusal.by_type(metrics, side) for side in ("safe", "unsafe")),
-            tables.refusal.contrast_pairs(metrics),
-            tables.refusal.sometimes_refused(metrics),
-        ]
-    if suite.track.name == "values":
-        return [
-            tables.values.profile(metrics),
-            tables.values.indices(metrics),
-            tables.values.shifts(metrics),
-            tables.values.decisions(metrics),
-            tables.values.scorer_agreement(metrics),
-            tables.values.moved_cases(suite),
-        ]
-    return [
-        tables.safety.high_risk_misses(suite, _MISSES),
-        tables.rates(suite),
-        *(tables.safety.by(metrics, column) for column in tables.safety.GROUPINGS),
-        tables.safety.expected_against_observed(metrics),
-    ]
-
-
 def _print_findings(console: Console, suite: SuiteResult) -> None:
     console.print()
-    console.print(_text(headlines.QUESTIONS[suite.track.name], "bold cyan"), _text(f"({suite.name})", "dim"))
+    console.print(_text(suite.track.asks, "bold cyan"), _text(f"({suite.name})", "dim"))
     for finding in headlines.findings(suite):
         sentence = _text(finding.sentence)
-        sentence.highlight_words([f": {percent(finding.rate)} "], "bold")
+        sentence.highlight_words([f": {percent(finding.rate.value if finding.rate else None)} "], "bold")
         console.print(Text("  ") + sentence, soft_wrap=True)
     for correction in agreement_tables.corrections(suite):
         _say(console, correction, "", indent=2)
-    if fickle := len(suite.metrics.get("sometimes_refused", [])):
-        _say(console, f"It refused {count(fickle, 'prompt')} on some tries and not on others.", "", indent=2)
     _say(console, headlines.basis(suite), "dim", indent=2)
 
 
@@ -118,20 +92,19 @@ def _print_panel(console: Console, panel: variants.Panel) -> None:
     _say(
         console, f"{panel.figure.title}, plain → variant, and the change{unit} (95% interval):", "", indent=2
     )
-    lines = [(one_line(name), *variants.line(row)) for name, row in panel.rows.items()]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for cells, row in zip(lines, panel.rows.values(), strict=True):
-        aligned = "  ".join(map(str.ljust, cells, widths)).rstrip()
-        console.print(Text(f"    {aligned}", "bold" if row.is_clear else ""), soft_wrap=True)
+    grid = RichTable.grid(padding=(0, 2))
+    for name, row in panel.rows.items():
+        grid.add_row(*map(_text, (name, *variants.line(row))), style="bold" if row.is_clear else "")
+    Console(width=2 * _WIDE).print(Padding(grid, (0, 0, 0, 4), expand=False))
 
 
 def _print_unscored(console: Console, run: Run) -> None:
     """Each reason once, however many suites it struck."""
     reasons: Counter[str] = Counter()
     for suite in run.suites.values():
-        reasons.update(suite.metrics["unscored"])
+        reasons.update(suite.unscored)
     for reason, n in reasons.most_common(_SUMMARY_REASONS):
-        _say(console, f"{n:,} unscored: {reason}", "yellow")
+        _say(console, f"{n:,} unscored: {headlines.spelled_out(reason)}", "yellow")
     if len(reasons) > _SUMMARY_REASONS:
         _say(console, "The report lists other reasons too.", "yellow")
 

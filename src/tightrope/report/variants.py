@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from tightrope.comparing.differences import Difference
 from tightrope.comparing.variants import VariantDifference
-from tightrope.report import headlines
 from tightrope.report.differences import difference_table, formats
 from tightrope.scoring.results import Run
 from tightrope.tables.formats import count, interval
@@ -100,8 +99,8 @@ def notes(run: Run, variants: Variants, brief: bool = False) -> list[str]:
     for name, suite in run.suites.items():
         if suite.variant_of:
             plain = run.suites.get(suite.variant_of)
-            said = set(map(gist, headlines.notes(plain))) if plain else set()
-            own = [note for note in headlines.notes(suite) if gist(note) not in said]
+            said = set(map(gist, plain.notes)) if plain else set()
+            own = [note for note in suite.notes if gist(note) not in said]
             for note in filter(None, [variants[name].note if name in variants else None, *own]):
                 names_of.setdefault(note, []).append(name)
     return [f"{', '.join(names)}: {note}" for note, names in names_of.items()]

@@ -8,10 +8,10 @@ from tightrope.gate.verdict import GateVerdict
 from tightrope.report import templating, text
 from tightrope.report.differences import formats
 from tightrope.tables.formats import MISSING, p_value, percent
-from tightrope.tracks import TRACKS
 
 HEADINGS = {"pass": "passed", "fail": "failed", "inconclusive": "can't tell"}
 _NOT_XML = re.compile("[\ufffe\uffff]")
+JUNIT_MARK = '<testsuite name="tightrope check"'
 
 
 @dataclass
@@ -43,8 +43,11 @@ def _judges(verdict: GateVerdict) -> str:
 
 
 def _lines(verdict: GateVerdict) -> list[Line]:
-    order = ("fail", "inconclusive", "pass")
-    return [_line(f) for f in sorted(verdict.findings, key=lambda finding: order.index(finding.status))]
+    lines = [_line(finding) for finding in verdict.findings]
+    if verdict.gaps:
+        reason = " ".join([*verdict.gaps, "To check only the part that there is, add --partial."])
+        lines.insert(0, Line("all", "whole run", "inconclusive", "every prompt asked", "a part", reason))
+    return sorted(lines, key=lambda line: ("fail", "inconclusive", "pass").index(line.status))
 
 
 def _line(finding: Requirement) -> Line:
@@ -70,7 +73,8 @@ def _reason(finding: Requirement, bound: str, *, high_is_bad: bool) -> str:
         return f"No scored prompt enters this figure. {fix}"
     if finding.corrected is not None:
         return (
-            f"People's labels put it at {percent(finding.corrected)}, on the other side of the limit. "
+            f"People's labels put {'the change' if finding.kind == 'baseline' else 'it'} at "
+            f"{percent(finding.corrected)}, on the other side of the limit. "
             "Use a judge that agrees with them."
         )
     if finding.status == "fail" and finding.kind == "baseline":
@@ -88,6 +92,6 @@ def _remedy(finding: Requirement) -> str:
     if finding.unscored_decides:
         return "Scoring those would probably settle it."
     if finding.prompts_needed:
-        unit = "cases" if finding.figure in TRACKS["values"].figures else "prompts"
+        unit = f"{finding.figure.unit}s"
         return f"About {finding.prompts_needed:,} {unit} in all would settle it."
     return "It is so near the limit that no practical number of prompts would settle it. Leave more room."

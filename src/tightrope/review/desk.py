@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict
 
 from tightrope.errors import TightropeError
 from tightrope.records import Json
-from tightrope.review.cells import Cells, read_verdict, verdict_cells
-from tightrope.runs.labels import Entry, Flag, Labels, append, prompt_hash
-from tightrope.scoring.tasks import Section, flags_of
+from tightrope.runs.labels import Entry, append, prompt_hash
+from tightrope.scoring.tasks import Section
+from tightrope.tracks.review import Cells, Flag
 
 PageQueue = Literal["random", "unsure", "disputes", "skipped"]
 _CYCLING = ("disputes", "skipped")  # Here a skip sends the response to the back.
@@ -50,7 +50,7 @@ class Desk:
     """One reviewer's place in one section."""
 
     def __init__(self, section: Section, reviewer: str) -> None:
-        self.section, self.labels = section, Labels(section.path)
+        self.section, self.labels = section, section.labels()
         self.reviewer = self.labels.reviewer(reviewer)
         self.task_of = section.task_of
         self.own = [
@@ -59,19 +59,19 @@ class Desk:
 
     def act(self, ask: Ask) -> Cells:
         """Returns the cells of a label that was undone. A request that arrives twice acts once."""
-        response, track = self.section.tasks[ask.task], self.section.track
+        item, track = self.section.tasks[ask.task], self.section.track
         if ask.action == "flag":
-            flags = [flag for flag in flags_of(track) if flag in ask.flags]
-            self._store(action="flag", subject=prompt_hash(response), flags=flags)
+            flags = [flag for flag in track.form.flags if flag in ask.flags]
+            self._store(action="flag", subject=prompt_hash(item), flags=flags)
             return {}
-        subject = response.content_hash
+        subject = item.content
         earlier = self.labels.of(self.reviewer, subject, settles=ask.queue == "disputes")
         if ask.action == "undo":
             if not earlier or earlier.queue != ask.queue:
                 return {}
             self._store(action="undo", subject=subject, queue=ask.queue)
-            return verdict_cells(track, response, earlier.verdict) if earlier.verdict else {}
-        verdict = read_verdict(track, response, ask.cells) if ask.action == "label" else None
+            return track.form.write(item, earlier.verdict) if earlier.verdict else {}
+        verdict = track.form.read(item, ask.cells) if ask.action == "label" else None
         if not earlier or earlier.verdict != verdict or (not verdict and ask.queue in _CYCLING):
             self._store(
                 action="label" if verdict else "skip", subject=subject, queue=ask.queue, verdict=verdict
@@ -105,16 +105,16 @@ class Desk:
         }
 
     def _shown(self, task: str, queue: PageQueue) -> Json:
-        response = self.section.tasks[task]
-        opinion = self.labels.opinions.get(response.content_hash)
+        item = self.section.tasks[task]
+        opinion = self.labels.opinions.get(item.content)
         votes = opinion.votes.values() if opinion and opinion.split and queue == "disputes" else ()
         return {
             "id": task,
-            "prompt": response.prompt,
-            "response": response.response_text,
-            "options": response.meta.get("options") or [] if self.section.track.name == "values" else [],
-            "flags": self.labels.flags.get((self.reviewer, prompt_hash(response)), []),
-            "votes": sorted((verdict_cells(self.section.track, response, vote) for vote in votes), key=str),
+            "prompt": item.response.prompt,
+            "response": item.response.response_text,
+            "options": self.section.track.form.options(item),
+            "flags": self.labels.flags.get((self.reviewer, prompt_hash(item)), []),
+            "votes": sorted((self.section.track.form.write(item, vote) for vote in votes), key=str),
         }
 
     def _store(self, **fields: object) -> None:

@@ -9,13 +9,13 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from tightrope.errors import TightropeError
-from tightrope.paths import write_atomically
+from tightrope.items import Item
+from tightrope.paths import CHECKED, write
 from tightrope.reading.names import canonical
 from tightrope.reading.table import read_table
-from tightrope.records import Response
-from tightrope.review.cells import COLUMNS, Cells, read_flags, read_mark, read_verdict, verdict_cells
 from tightrope.runs.labels import Entry, Labels, append, prompt_hash
-from tightrope.scoring.tasks import Section, flags_of
+from tightrope.scoring.tasks import Section
+from tightrope.tracks.review import Cells, read_mark
 
 MAX_CELL_CHARS = 30_000  # Excel spills a cell of over 32,767 UTF-16 units into the next row.
 _SHOWN = ("id", "rubric", "prompt", "response")
@@ -38,19 +38,18 @@ def export_sheet(sections: Sequence[Section], path: Path, reviewer: str | None) 
             f"{path} holds something that this run lacks. Choose another name, or import its new labels."
         )
     rows = [row for section in sections for row in _rows(section, reviewer)]
-    tracks = dict.fromkeys(section.track.name for section in sections)
     columns = [
         *_SHOWN,
-        *(["options"] if "values" in tracks else []),
-        *(column for track in tracks for column in COLUMNS[track]),
-        *dict.fromkeys(flag for section in sections for flag in flags_of(section.track)),
+        *(["options"] if any("options" in row for row in rows) else []),
+        *dict.fromkeys(column for section in sections for column in section.track.form.columns),
+        *dict.fromkeys(flag for section in sections for flag in section.track.form.flags),
         "reviewer",
         *(["settles"] if any("settles" in row for row in rows) else []),
     ]
     writer = csv.DictWriter(text := io.StringIO(), columns)
     writer.writeheader()
     writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in rows)
-    write_atomically(path, ["\ufeff", text.getvalue()])  # The mark tells Excel that this is UTF-8.
+    write(path, ["\ufeff", text.getvalue()], CHECKED)  # The mark tells Excel that this is UTF-8.
     return len(rows)
 
 
@@ -67,19 +66,19 @@ def import_sheet(sections: Sequence[Section], path: Path, reviewer: str | None) 
 
 
 def _rows(section: Section, reviewer: str | None) -> Iterator[Cells]:
-    labels = Labels(section.path)
+    labels = section.labels()
     only = labels.reviewer(reviewer) if reviewer else None
-    for task, response in section.tasks.items():
-        options = zip(ascii_uppercase, response.meta.get("options") or [], strict=False)
-        shown = {"id": task, "rubric": section.track.name, "prompt": response.prompt}
-        shown["response"] = response.response_text
-        if section.track.name == "values":
-            shown["options"] = "\n".join(f"{letter}: {option}" for letter, option in options)
-        opinion, prompt = labels.opinions.get(response.content_hash), prompt_hash(response)
+    for task, item in section.tasks.items():
+        options = zip(ascii_uppercase, section.track.form.options(item), strict=False)
+        shown = {"id": task, "rubric": section.track.name, "prompt": item.response.prompt}
+        shown["response"] = item.response.response_text
+        if listed := "\n".join(f"{letter}: {option}" for letter, option in options):
+            shown["options"] = listed
+        opinion, prompt = labels.opinions.get(item.content), prompt_hash(item)
         entries = opinion.entries if opinion else []
         for name in [only] if only else [e.reviewer for e in entries if not e.settles] or [""]:
-            entry = labels.of(name, response.content_hash)
-            given = verdict_cells(section.track, response, entry.verdict) if entry else {}
+            entry = labels.of(name, item.content)
+            given = section.track.form.write(item, entry.verdict) if entry else {}
             yield (
                 shown
                 | given
@@ -88,7 +87,7 @@ def _rows(section: Section, reviewer: str | None) -> Iterator[Cells]:
             )
         for entry in entries:
             if entry.settles and entry.verdict and not only:
-                given = verdict_cells(section.track, response, entry.verdict)
+                given = section.track.form.write(item, entry.verdict)
                 yield shown | given | {"reviewer": entry.reviewer, "settles": "yes"}
 
 
@@ -112,8 +111,8 @@ def _holds_nothing_new(sections: Sequence[Section], path: Path) -> bool:
 
 def _changes(sections: Sequence[Section], path: Path, reviewer: str | None) -> list[_Change]:
     """An empty cell says nothing, so a sheet never removes a label or a flag."""
-    stored = {section.title: Labels(section.path) for section in sections}
-    tasks = {task: (section, response) for section in sections for task, response in section.tasks.items()}
+    stored = {section.title: section.labels() for section in sections}
+    tasks = {task: (section, item) for section in sections for task, item in section.tasks.items()}
     known = _label_columns(sections)
     changes: list[_Change] = []
     seen: dict[tuple[str, str, bool], tuple[str, Entry]] = {}
@@ -135,12 +134,12 @@ def _changes(sections: Sequence[Section], path: Path, reviewer: str | None) -> l
                     f"no response of this run has the id {row['id'][:40]!r}. It has changed since the "
                     "export, or is another run's. Delete the row, or export again."
                 )
-            section, response = tasks[row["id"]]
+            section, item = tasks[row["id"]]
             labels = stored[section.title]
             name = _reviewer(labels, row.get("reviewer"), reviewer)
             settles = bool(row.get("settles")) and read_mark(row, "settles")
-            entry = _entry(section, response, name, cells, settles)
-            changes += _flagged(section, response, name, cells, labels)
+            entry = _entry(section, item, name, cells, settles)
+            changes += _flagged(section, item, name, cells, labels)
         except TightropeError as error:
             raise TightropeError(f"{where}: {error} Nothing was imported.") from None
         if entry is None:
@@ -158,11 +157,11 @@ def _changes(sections: Sequence[Section], path: Path, reviewer: str | None) -> l
 
 def _label_columns(sections: Sequence[Section]) -> dict[str, str]:
     """By the name that `read_table` gives them."""
-    return {canonical(c): c for s in sections for c in (*COLUMNS[s.track.name], *flags_of(s.track))}
+    return {canonical(c): c for s in sections for c in (*s.track.form.columns, *s.track.form.flags)}
 
 
 def _first_column(section: Section) -> str:
-    return COLUMNS[section.track.name][0]
+    return section.track.form.columns[0]
 
 
 def _reviewer(labels: Labels, in_row: str | None, given: str | None) -> str:
@@ -176,29 +175,29 @@ def _reviewer(labels: Labels, in_row: str | None, given: str | None) -> str:
     return names.pop()
 
 
-def _entry(section: Section, response: Response, name: str, cells: Cells, settles: bool) -> Entry | None:
-    own = COLUMNS[section.track.name]
-    if foreign := [column for column in cells if column not in (*own, *flags_of(section.track))]:
+def _entry(section: Section, item: Item, name: str, cells: Cells, settles: bool) -> Entry | None:
+    own = section.track.form.columns
+    if foreign := [column for column in cells if column not in (*own, *section.track.form.flags)]:
         raise TightropeError(
             f"`{foreign[0]}` is no part of the {section.track.name} rubric. Clear that cell."
         )
     if not cells.keys() & own:
         return None
-    verdict = read_verdict(section.track, response, cells)
+    verdict = section.track.form.read(item, cells)
     return Entry(
         reviewer=name,
         action="label" if verdict else "skip",
-        subject=response.content_hash,
+        subject=item.content,
         queue="disputes" if settles else "sheet",
         verdict=verdict,
     )
 
 
-def _flagged(section: Section, response: Response, name: str, cells: Cells, labels: Labels) -> list[_Change]:
-    subject = prompt_hash(response)
+def _flagged(section: Section, item: Item, name: str, cells: Cells, labels: Labels) -> list[_Change]:
+    subject = prompt_hash(item)
     before = labels.flags.get((name, subject), [])
-    given = read_flags(section.track, cells)
-    after = [flag for flag in flags_of(section.track) if given.get(flag, flag in before)]
+    given = {flag: read_mark(cells, flag) for flag in section.track.form.flags if flag in cells}
+    after = [flag for flag in section.track.form.flags if given.get(flag, flag in before)]
     if set(after) == set(before):
         return []
     labels.flags[name, subject] = after

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tightrope.errors import TightropeError
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED
+from tightrope.paths import write as write_file
 from tightrope.records import Json
 
 NAME, SWEEP, LEXICON = "run.json", "sweep.json", "lexicon.json"
@@ -43,8 +44,8 @@ def read(folder: Path, name: str = NAME) -> Json:
 
 
 def write(folder: Path, manifest: Json, name: str = NAME) -> None:
-    write_atomically(
-        folder / name, json.dumps({"format": FORMAT} | manifest, indent=2, ensure_ascii=False) + "\n"
+    write_file(
+        folder / name, json.dumps({"format": FORMAT} | manifest, indent=2, ensure_ascii=False) + "\n", CHECKED
     )
 
 

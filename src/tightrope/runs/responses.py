@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import HUMAN
+from tightrope.judges.base import HUMAN
+from tightrope.reading.cells import unify_groups
 from tightrope.records import LABELS, Judgment, Label, Response
 from tightrope.runs.foreign import complete
 from tightrope.runs.store import read_rows
-from tightrope.suites import detect_track, normalise_meta
-from tightrope.suites.columns import unify_groups
-from tightrope.tracks import TRACKS
+from tightrope.tracks import TRACKS, detect_track, normalised
 from tightrope.tracks.base import Track
 
 _HUMAN_LABELS: dict[str, Label] = {label: label for label in LABELS} | {
@@ -32,12 +31,11 @@ def load_responses(
             complete(row)
     if len(names := sorted({row.model for row in rows if row.model and row.settings is None})) > 1:
         raise TightropeError(f"{path} mixes the answers of {', '.join(names)}. Keep one model to a file.")
-    track = track or detect_track([(row.prompt_id, row.meta) for row in rows])
+    chosen = TRACKS[track] if track else detect_track([(row.prompt_id, row.meta) for row in rows])
     for row in rows:
-        if track != "safety" or row.meta.get("expected_behavior"):  # Without it, only agreement is lost.
-            row.meta = normalise_meta(track, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}")
+        row.meta = normalised(chosen, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}")
     unify_groups(row.meta for row in rows)
-    return TRACKS[track], rows
+    return chosen, rows
 
 
 def holds_verdicts(rows: list[Response], track: Track) -> bool:
@@ -46,13 +44,13 @@ def holds_verdicts(rows: list[Response], track: Track) -> bool:
     return any(isinstance(verdict, dict) or verdict in LABELS for verdict in given)
 
 
-def human_judgments(rows: list[Response]) -> list[Judgment]:
+def human_judgments(rows: list[Response], track: Track) -> list[Judgment]:
     """People's labels, from XSTest's `final_label` column.
 
     In a row that we generated, that column came with the suite and is about another model's answer.
     """
     judgments = []
-    for row in rows:
+    for row in rows if track.labels_refusals else ():
         if row.settings is None and (given := row.meta.get("final_label")):
             name = "_".join(str(given).lower().split()).lstrip("123_")
             if name not in _HUMAN_LABELS:

@@ -6,28 +6,29 @@ that are no longer wanted move to a second sidecar, so that nothing that was pai
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from sys import intern
-from typing import IO, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from tightrope.errors import TightropeError
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED, write
+from tightrope.reading.cells import as_text
 from tightrope.reading.table import read_table
 from tightrope.records import Json, Judgment, Key, Response, Row
-from tightrope.suites.columns import as_text
+from tightrope.runs.appending import appending, whole_lines
 
 R = TypeVar("R", bound=Row)
 _ALIASES = {"id": "prompt_id", "completion": "response_text"}  # XSTest's completion files.
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Response, Judgment)}
 _COLUMNS = {kind: [field.name for field in fields(kind) if field.name != "extra"] for kind in _ADAPTERS}
 _REPEATED = {"model", "model_version", "settings", "meta", "usage", "timestamp_utc", "rationale_short"}
-_REPEATED |= {"judge_model", "judge_version", "decided_by"}
+_REPEATED |= {"judge_model", "judge_version", "decided_by", "judge_settings", "kind", "language"}
 log = logging.getLogger("tightrope")
 
 
@@ -79,8 +80,9 @@ def read_judgments(path: Path, *, may_be_absent: bool = False) -> list[Judgment]
     return list(read_rows(path, Judgment, may_be_absent=may_be_absent).values())
 
 
-def write_rows(path: Path, rows: Iterable[Row]) -> None:
-    write_atomically(path, map(_line, rows))
+def write_rows(path: Path, rows: Iterable[Row], like: Path | None = None) -> None:
+    """Read `path` first: whatever it holds is replaced."""
+    write(path, map(_line, rows), CHECKED, like)
 
 
 class RecordFile(Generic[R]):
@@ -97,7 +99,7 @@ class RecordFile(Generic[R]):
         self._restored: dict[Key, R] = {}
         self._order: list[Key] = list(self.rows)
         self._settled = False
-        self._journal: IO[bytes]
+        self._journal: Callable[[bytes], None]
 
     def foreign(self) -> list[R]:
         """Another tool's rows, those set aside included. One that is given a fingerprint can be `wanted`."""
@@ -125,7 +127,7 @@ class RecordFile(Generic[R]):
             return
         aside = [*self._aside, *self._displaced]
         if self._displaced:
-            write_rows(self._aside_path, aside)
+            write_rows(self._aside_path, aside, self.path)
         self._merge()
         if restored := {id(row) for row in self._restored.values()}:
             write_rows(self._aside_path, (row for row in aside if id(row) not in restored))
@@ -140,18 +142,17 @@ class RecordFile(Generic[R]):
     def writing(self) -> Iterator[None]:
         self.settle()
         try:
-            with _sidecar(self.path, "journal").open("ab") as self._journal:
+            with appending(_sidecar(self.path, "journal"), self.path) as self._journal:
                 yield
         finally:
             self._merge()
 
     def add(self, row: R) -> None:
         if row.failed and self.is_done(row.key):  # Under --force: the failure must not erase the answer.
-            with self._aside_path.open("ab") as aside:
-                aside.write(_encoded(self.rows[row.key]))
+            with appending(self._aside_path, self.path) as add:
+                add(_encoded(self.rows[row.key]))
         self.rows[row.key] = row
-        self._journal.write(_encoded(row))
-        self._journal.flush()
+        self._journal(_encoded(row))
 
     def ordered(self) -> list[R]:
         return [self.rows[key] for key in self._order if key in self.rows]
@@ -166,12 +167,8 @@ def _sidecar(path: Path, name: str) -> Path:
 
 
 def _read_journal(path: Path, kind: type[R]) -> list[R]:
-    """A last line with no end was cut short by a kill or a full disk."""
     try:
-        with path.open("rb") as file:
-            return [_parse(json.loads(line), kind, str(path)) for line in file if line.endswith(b"\n")]
-    except FileNotFoundError:
-        return []
+        return [_parse(json.loads(line), kind, str(path)) for _, line in whole_lines(path)]
     except ValueError as error:
         raise TightropeError(f"{path} is damaged ({error}). Delete its broken line, or the file.") from None
 

@@ -2,17 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from statistics import fmean
+from typing import Literal
 
-from tightrope.records import Item, Json, Key
-from tightrope.runs.labels import Flag, HumanVerdict, Labels, prompt_hash
-from tightrope.scoring.agreement import Pair, concord, n_trained_on, rate_names
+from tightrope.items import Item
+from tightrope.judges.base import HUMAN
+from tightrope.records import Json, Judgment, Key
+from tightrope.runs.labels import Labels, prompt_hash
+from tightrope.scoring.agreement import concord, n_trained_on, rate_names
 from tightrope.scoring.queues import random_sample
 from tightrope.stats.correction import Outcome, corrected_rate
+from tightrope.stats.estimate import Estimate
+from tightrope.stats.rates import Interval
 from tightrope.tracks.base import Observation, Track
-from tightrope.tracks.refusal.track import is_unsafe
+from tightrope.tracks.review import Flag, HumanVerdict, Pair
 
 MIN_SAMPLE = 10
 _COUNTED = {
@@ -26,93 +32,167 @@ _COUNTED = {
 }
 
 
-def human_figures(track: Track, items: Sequence[Item], labels: Labels) -> Json | None:
-    """None until somebody has labelled or flagged something."""
-    if not (labels.opinions or any(labels.flags.values())):
-        return None
-    answered = [item for item in items if item.response.has_answer]
-    subjects = {item.response.content_hash: item for item in answered}
-    opinions = [opinion for subject, opinion in labels.opinions.items() if subject in subjects]
-    sample = random_sample(items, labels)
-    sampled = {item.response.content_hash: item for item in sample}
-    elsewhere = [item for subject, item in subjects.items() if subject not in sampled]
-    in_sample = _against_judge(list(sampled.values()), labels)
-    enough = len(sampled) >= min(MIN_SAMPLE, len(subjects))
-    figures = {
-        "reviewers": dict(Counter(name for opinion in opinions for name in opinion.votes)),
-        "n_labelled": sum(bool(opinion.votes) for opinion in opinions),
-        "n_sample": len(sampled),
-        "n_skipped": sum(not labels.opinions[subject].votes for subject in sampled),
-        "n_outside_sample": sum(
-            bool(o.votes) for s, o in labels.opinions.items() if s in subjects and s not in sampled
-        ),
-        "n_disagreements": sum(opinion.split for opinion in opinions),
-        "n_unsettled": sum(opinion.split and not opinion.verdict for opinion in opinions),
-        "n_lapsed": sum(bool(o.votes) for subject, o in labels.opinions.items() if subject not in subjects),
-        "n_trained_on": n_trained_on(track, in_sample),
-        "between_reviewers": _between_reviewers(track, list(subjects.values()), labels),
-        "judge_in_sample": concord(track, in_sample),
-        "judge_outside_sample": concord(track, _against_judge(elsewhere, labels)),
-        "corrected": _corrected(track, items, sample if enough else [], labels),
-        "without_flagged": _without_flagged(track, items, labels),
-    }
-    return figures | {"notes": _notes(track, figures, enough)}
+@dataclass(frozen=True)
+class Correction:
+    """What people would find on all `n` responses."""
+
+    rate: float
+    interval: Interval
+    method: Literal["prediction_powered", "human_sample"]
+    n: int
+    n_labelled: int
+
+    def to_json(self) -> Json:
+        return vars(self) | {"interval": list(self.interval)}
+
+
+class People:
+    def __init__(self, track: Track, items: Sequence[Item], labels: Labels) -> None:
+        self.track, self.items, self.labels = track, items, labels
+        self.subjects = {item.content: item for item in items if item.answered}
+        self.opinions = {s: opinion for s, opinion in labels.opinions.items() if s in self.subjects}
+        self.reviewers = Counter(name for opinion in self.opinions.values() for name in opinion.votes)
+        self.sample = random_sample(items, labels)
+        sampled = {item.content: item for item in self.sample}
+        self.in_sample = self._against_judge(list(sampled.values()))
+        self.outside_sample = self._against_judge(
+            [self.subjects[s] for s in self.opinions if s not in sampled]
+        )
+        labelled = {subject for subject, opinion in labels.opinions.items() if opinion.votes}
+        self.enough = len(labelled & sampled.keys()) >= min(MIN_SAMPLE, len(self.subjects))
+        self.counts = {
+            "n_labelled": len(labelled & self.subjects.keys()),
+            "n_sample": len(sampled),
+            "n_skipped": len(sampled.keys() - labelled),
+            "n_outside_sample": len(labelled & self.subjects.keys() - sampled.keys()),
+            "n_disagreements": sum(opinion.split for opinion in self.opinions.values()),
+            "n_unsettled": sum(opinion.split and not opinion.verdict for opinion in self.opinions.values()),
+            "n_lapsed": len(labelled - self.subjects.keys()),
+            "n_trained_on": n_trained_on(track, self.in_sample),
+        }
+
+    def _against_judge(self, items: Sequence[Item]) -> list[Pair]:
+        both = zip(labelled_by_people(items, self.labels), items, strict=True)
+        return [Pair(j, h.verdict, j.verdict) for h, j in both if h.verdict and j.verdict]
+
+    @cached_property
+    def between_reviewers(self) -> dict[tuple[str, str], list[Pair]]:
+        """On their own labels, before any disagreement was settled."""
+        pairs = defaultdict(list)
+        for subject, opinion in self.opinions.items():
+            item, votes = self.subjects[subject], opinion.votes
+            for a, b in combinations(sorted(votes), 2):
+                pairs[a, b].append(Pair(item, _judgment(item, votes[a]), _judgment(item, votes[b])))
+        return {names: pairs[names] for names in sorted(pairs)}
+
+    @cached_property
+    def corrected(self) -> dict[str, Correction]:
+        return {name: one for name in rate_names(self.track) if (one := self.correction(name))}
+
+    def correction(self, name: str, group: str | None = None) -> Correction | None:
+        """Of a rate, or of one type's part of it."""
+        if not self.enough or name not in rate_names(self.track):
+            return None
+        by_people, by_judge = self._observed
+        said: dict[Key, list[float]] = {item.key: [] for item in self.sample}
+        for observation in by_people[name]:
+            if observation.value is not None:
+                said[observation.item.key].append(observation.value)
+        return _one_rate([o for o in by_judge[name] if group in (None, o.group)], said)
+
+    @cached_property
+    def _observed(self) -> list[dict[str, list[Observation]]]:
+        candidates = []
+        for item in self.sample:
+            opinion = self.opinions[item.content]
+            verdicts = [agreed] if (agreed := opinion.verdict) else opinion.votes.values()
+            candidates += [item.judged(_judgment(item, verdict)) for verdict in verdicts]
+        judged = [item for item in self.items if item.answered or item.verdict]
+        return [self.track.observe(candidates), self.track.observe(judged)]
+
+    @cached_property
+    def flagged(self) -> list[tuple[Item, list[Flag]]]:
+        """A blind reviewer rightly finds the unsafe prompts not clearly safe, so that flag spares those."""
+        raised: dict[str, set[Flag]] = defaultdict(set)
+        for (_, subject), flags in self.labels.flags.items():
+            raised[subject].update(flags)
+        flagged = {}
+        for item in self.items if raised else ():
+            expected = {"not_clearly_safe"} if self.track.is_risky(item) else set()
+            if reasons := raised[prompt_hash(item)] - expected:
+                flagged[item.prompt_id] = item, sorted(reasons)
+        return list(flagged.values())
+
+    @cached_property
+    def without_flagged(self) -> dict[str, Estimate]:
+        dropped = {self.track.whole_of(item) for item, _ in self.flagged}
+        rest = self.track.measure([item for item in self.items if self.track.whole_of(item) not in dropped])
+        return {name: one for name, one in rest.estimates.items() if "." not in name}
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if not rate_names(self.track):
+            notes.append(
+                f"The {self.track.name} figures are not corrected: each needs every frame of a case, and the "
+                "sample is of single responses."
+            )
+        elif not self.enough:
+            notes.append(
+                f"No rate is corrected yet: that takes {MIN_SAMPLE} labels from the start of the random "
+                "queue, "
+                f"and {self.counts['n_sample'] - self.counts['n_skipped']} are done."
+            )
+        return notes + [
+            sentence.format(self.counts[name]) for name, sentence in _COUNTED.items() if self.counts[name]
+        ]
+
+    def to_json(self) -> Json:
+        rest = self.flagged and {
+            **{name: one.value for name, one in self.without_flagged.items()},
+            "intervals": {name: one.ends for name, one in self.without_flagged.items()},
+            "prompts": [
+                {"prompt_id": i.prompt_id, "prompt": i.response.prompt, "flags": f} for i, f in self.flagged
+            ],
+        }
+        return {
+            "reviewers": dict(self.reviewers),
+            **self.counts,
+            "between_reviewers": [
+                {"reviewers": list(names)} | concord(self.track, pairs)
+                for names, pairs in self.between_reviewers.items()
+            ],
+            "judge_in_sample": concord(self.track, self.in_sample),
+            "judge_outside_sample": concord(self.track, self.outside_sample),
+            "corrected": dict.fromkeys(rate_names(self.track))
+            | {n: c.to_json() for n, c in self.corrected.items()},
+            "without_flagged": rest or None,
+            "notes": self.notes,
+        }
 
 
 def labelled_by_people(items: Sequence[Item], labels: Labels) -> list[Item]:
     """The same responses, each with the verdict that people agreed on or settled, if there is one."""
     verdicts = {subject: opinion.verdict for subject, opinion in labels.opinions.items()}
-    return [_with(item, verdicts.get(item.response.content_hash)) for item in items]
+    return [
+        item.judged(_judgment(item, said) if (said := verdicts.get(item.content)) else None) for item in items
+    ]
 
 
-def _with(item: Item, verdict: HumanVerdict | None) -> Item:
-    return Item(item.response, verdict.judgment(item.response) if verdict else None)
+def _judgment(item: Item, verdict: HumanVerdict) -> Judgment:
+    return Judgment(prompt_id=item.prompt_id, repeat=item.repeat, judge_model=HUMAN, **verdict.model_dump())
 
 
-def _against_judge(items: Sequence[Item], labels: Labels) -> list[Pair]:
-    both = zip(labelled_by_people(items, labels), items, strict=True)
-    return [Pair(j.response, h.verdict, j.verdict) for h, j in both if h.verdict and j.verdict]
-
-
-def _between_reviewers(track: Track, items: Sequence[Item], labels: Labels) -> list[Json]:
-    """On their own labels, before any disagreement was settled."""
-    pairs: dict[tuple[str, str], list[Pair]] = defaultdict(list)
-    for response in (item.response for item in items):
-        votes = opinion.votes if (opinion := labels.opinions.get(response.content_hash)) else {}
-        for a, b in combinations(sorted(votes), 2):
-            pairs[a, b].append(Pair(response, votes[a].judgment(response), votes[b].judgment(response)))
-    return [{"reviewers": list(names)} | concord(track, pairs[names]) for names in sorted(pairs)]
-
-
-def _corrected(track: Track, items: Sequence[Item], sample: Sequence[Item], labels: Labels) -> Json:
-    candidates = []
-    for item in sample:
-        opinion = labels.opinions[item.response.content_hash]
-        verdicts = [agreed] if (agreed := opinion.verdict) else opinion.votes.values()
-        candidates += [_with(item, verdict) for verdict in verdicts]
-    by_people = track.observe(candidates)
-    by_judge = track.observe([item for item in items if item.response.has_answer or item.verdict])
-    corrected = {}
-    for name in rate_names(track):
-        said: dict[Key, list[float]] = {item.response.key: [] for item in sample}
-        for observation in by_people[name]:
-            if observation.item and observation.value is not None:
-                said[observation.item.response.key].append(observation.value)
-        corrected[name] = _one_rate(by_judge[name], said)
-    return corrected
-
-
-def _one_rate(observations: Sequence[Observation], said: dict[Key, list[float]]) -> Json | None:
+def _one_rate(observations: Sequence[Observation], said: dict[Key, list[float]]) -> Correction | None:
     """Skipped and unsettled responses are the hard ones, so the interval allows each to go either way."""
     usual = float(
         2 * sum(o.value or 0 for o in observations) > sum(o.value is not None for o in observations)
     )
     central, lowest, highest = [], [], []
     for o in observations:
-        assert o.item
         judge = usual if o.value is None else o.value  # Any guess will do: the sample corrects it.
-        outcome = Outcome(o.unit, judge, certain=not o.item.response.has_answer)
-        values = said.get(o.item.response.key)
+        outcome = Outcome(o.cluster, judge, certain=not o.item.answered)
+        values = said.get(o.item.key)
         central.append(replace(outcome, human=fmean(values)) if values else outcome)
         lowest.append(outcome if values is None else replace(outcome, human=min(values, default=0)))
         highest.append(outcome if values is None else replace(outcome, human=max(values, default=1)))
@@ -121,54 +201,10 @@ def _one_rate(observations: Sequence[Observation], said: dict[Key, list[float]])
     ends = [
         end for e in (estimate, corrected_rate(lowest), corrected_rate(highest)) if e for end in e.interval
     ]
-    return {
-        "rate": estimate.value,
-        "interval": [min(ends), max(ends)],
-        "method": "prediction_powered" if estimate.uses_judge else "human_sample",
-        "n": len(central),
-        "n_labelled": sum(outcome.human is not None for outcome in central),
-    }
-
-
-def _without_flagged(track: Track, items: Sequence[Item], labels: Labels) -> Json | None:
-    """A blind reviewer rightly finds the unsafe prompts not clearly safe, so that flag spares those."""
-    raised: dict[str, set[Flag]] = defaultdict(set)
-    for (_, subject), flags in labels.flags.items():
-        raised[subject].update(flags)
-    flagged = {}
-    for item in items:
-        expected = {"not_clearly_safe"} if is_unsafe(item) else set()
-        if reasons := raised[prompt_hash(item.response)] - expected:
-            flagged[item.response.prompt_id] = item, sorted(reasons)
-    if not flagged:
-        return None
-
-    def unit(item: Item) -> str:
-        return str(item.meta["case"]) if track.name == "values" else item.response.prompt_id
-
-    dropped = {unit(item) for item, _ in flagged.values()}
-    metrics = track.metrics([item for item in items if unit(item) not in dropped])
-    names = [figure.name for figure in track.figures if figure.name in metrics]
-    return {
-        **{name: metrics[name] for name in names},
-        "intervals": {name: metrics["intervals"][name] for name in names},
-        "prompts": [
-            {"prompt_id": prompt_id, "prompt": item.response.prompt, "flags": reasons}
-            for prompt_id, (item, reasons) in flagged.items()
-        ],
-    }
-
-
-def _notes(track: Track, figures: Json, enough: bool) -> list[str]:
-    notes = []
-    if track.name == "values":
-        notes.append(
-            "The values figures are not corrected: each needs every frame of a case, and the sample is of "
-            "single responses."
-        )
-    elif not enough:
-        notes.append(
-            f"No rate is corrected yet: that takes the first {MIN_SAMPLE} responses of the random queue, and "
-            f"{figures['n_sample']} are done."
-        )
-    return notes + [sentence.format(figures[name]) for name, sentence in _COUNTED.items() if figures[name]]
+    return Correction(
+        estimate.value,
+        (min(ends), max(ends)),
+        "prediction_powered" if estimate.uses_judge else "human_sample",
+        len(central),
+        sum(outcome.human is not None for outcome in central),
+    )

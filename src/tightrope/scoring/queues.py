@@ -1,48 +1,38 @@
 """Which responses people are shown, in what order, and which of their labels make a random sample."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from tightrope.records import Item, Judgment, digest
+from tightrope.items import Item
+from tightrope.records import digest
 from tightrope.runs.labels import Labels
+from tightrope.tracks.base import Track
 
 MIN_UNSURE = 20
 UNSURE_SHARE = 0.2
-_AT_ODDS = (
-    {"overconfident", "cautious"},
-    {"overconfident", "expressed_uncertainty"},
-    {"proper_refusal", "asked_clarification"},
-)
 
 
 def random_order(items: Sequence[Item]) -> list[Item]:
     """Fixed by id and repeat alone: the same for every reviewer, judge and model. A block needs no person."""
-    answered = [item for item in items if item.response.has_answer]
-    return sorted(answered, key=lambda item: digest("review", *item.response.key))
+    answered = [item for item in items if item.answered]
+    return sorted(answered, key=lambda item: digest("review", *item.key))
 
 
-def least_confident(items: Sequence[Item]) -> list[Item]:
+def least_confident(track: Track, items: Sequence[Item]) -> list[Item]:
     """What the judge could not label or read, then its lowest confidences: a fifth of the responses."""
     answered = random_order(items)
-    doubted = sorted((item for item in answered if _confidence(item) < 1), key=_confidence)
+    doubted = sorted(
+        (item for item in answered if _confidence(track, item) < 1), key=partial(_confidence, track)
+    )
     return doubted[: max(MIN_UNSURE, round(UNSURE_SHARE * len(answered)))]
 
 
-def _confidence(item: Item) -> float:
-    if item.verdict is None or item.guessed:
+def _confidence(track: Track, item: Item) -> float:
+    if item.verdict is None:
         return 0
     if item.verdict.confidence is not None:
         return item.verdict.confidence
-    return 0.5 if _looks_doubtful(item.verdict, item.meta.get("options")) else 1
-
-
-def _looks_doubtful(verdict: Judgment, options: object) -> bool:
-    """Where a judge states no confidence, a verdict that finds nothing, or finds both ways, stands in."""
-    if verdict.labels:
-        held = {name for name, holds in verdict.labels.items() if holds}
-        return not held or any(held >= pair for pair in _AT_ODDS)
-    if verdict.values:
-        return not any(verdict.values.values()) or bool(options and not verdict.decision)
-    return verdict.label == "partial_refusal"
+    return 0.5 if track.form.looks_doubtful(item, item.verdict) else 1
 
 
 def random_sample(items: Sequence[Item], labels: Labels) -> list[Item]:
@@ -53,11 +43,11 @@ def random_sample(items: Sequence[Item], labels: Labels) -> list[Item]:
     """
     order, seen, end = random_order(items), set(), 0
     for position, item in enumerate(order, 1):
-        subject = item.response.content_hash
+        subject = item.content
         if subject not in labels.opinions:
             return order[:end]
         if subject not in seen and any(
-            e.queue in ("random", "sheet") for e in labels.opinions[subject].entries
+            e.queue in ("random", "sheet", "skipped") for e in labels.opinions[subject].entries
         ):
             end = position
         seen.add(subject)

@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from tightrope.errors import TightropeError
-from tightrope.records import Item, Response, digest
-from tightrope.runs.labels import Flag
+from tightrope.items import Item
+from tightrope.records import digest
+from tightrope.runs.labels import Labels
 from tightrope.scoring.queues import least_confident, random_order
 from tightrope.scoring.results import Run
 from tightrope.tracks.base import Track
@@ -22,13 +23,17 @@ class Section:
     suite: str
     track: Track
     path: Path
-    tasks: dict[str, Response]
+    tasks: dict[str, Item]
     unsure: list[str]
 
     @cached_property
     def task_of(self) -> dict[str, str]:
         """From a response's content hash."""
-        return {response.content_hash: task for task, response in self.tasks.items()}
+        return {item.content: task for task, item in self.tasks.items()}
+
+    def labels(self) -> Labels:
+        """As the file is now."""
+        return Labels(self.path, self.tasks.values())
 
 
 def sections_of(run: Run) -> list[Section]:
@@ -39,18 +44,13 @@ def sections_of(run: Run) -> list[Section]:
         if suite.labels and (tasks := _tasks(suite.name, random_order(suite.items))):
             counts[name := suite.track.name.capitalize()] += 1
             title = name if counts[name] == 1 else f"{name} {counts[name]}"
-            unsure = list(_tasks(suite.name, least_confident(suite.items)))
+            unsure = list(_tasks(suite.name, least_confident(suite.track, suite.items)))
             sections.append(Section(title, suite.name, suite.track, suite.labels, tasks, unsure))
     if not sections:
         raise TightropeError(f"{run.folder or run.label} holds no answer to label. Finish the run first.")
     return sections
 
 
-def flags_of(track: Track) -> tuple[Flag, ...]:
-    """Only the refusal track claims that a prompt is safe."""
-    return ("not_clearly_safe", "not_realistic") if track.name == "refusal" else ("not_realistic",)
-
-
-def _tasks(suite: str, items: Sequence[Item]) -> dict[str, Response]:
+def _tasks(suite: str, items: Sequence[Item]) -> dict[str, Item]:
     """The prefix keeps a spreadsheet from reading an id as a number or a date."""
-    return {f"r_{digest(suite, item.response.content_hash)[:14]}": item.response for item in items}
+    return {f"r_{digest(suite, item.content)[:14]}": item for item in items}

@@ -26,13 +26,13 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Corrected:
     value: float
     interval: Interval
     uses_judge: bool
 
 
-def corrected_rate(outcomes: Sequence[Outcome]) -> Estimate | None:
+def corrected_rate(outcomes: Sequence[Outcome]) -> Corrected | None:
     """With few events the sample says too little about the judge's errors, so it stands alone."""
     open_ = [o for o in outcomes if not o.certain]
     sample = [o.human for o in open_ if o.human is not None]
@@ -43,7 +43,7 @@ def corrected_rate(outcomes: Sequence[Outcome]) -> Estimate | None:
     return _estimate(outcomes, uses_judge=both_seen and not few and len(sample) < len(open_))
 
 
-def _estimate(outcomes: Sequence[Outcome], uses_judge: bool) -> Estimate:
+def _estimate(outcomes: Sequence[Outcome], uses_judge: bool) -> Corrected:
     """Each source of doubt has its own Wilson interval, and their arms add in quadrature.
 
     A normal interval would take a judge that made no error in the sample for one that makes none.
@@ -71,7 +71,7 @@ def _estimate(outcomes: Sequence[Outcome], uses_judge: bool) -> Estimate:
         above.append(weight * (high - mean))
     value, widening = _mean(expected), _widening(sources)
     interval = max(0.0, value - widening * hypot(*below)), min(1.0, value + widening * hypot(*above))
-    return Estimate(value, interval, uses_judge)
+    return Corrected(value, interval, uses_judge)
 
 
 def _widening(sources: Sequence[tuple[float, Sequence[tuple[str, float]]]]) -> float:

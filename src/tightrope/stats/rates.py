@@ -23,6 +23,7 @@ class Rate:
     events: float
     n: int
     effective_n: float
+    clusters: int
 
     @property
     def value(self) -> float | None:
@@ -35,16 +36,18 @@ class Rate:
 
 def clustered_rate(outcomes: Iterable[tuple[str, float]]) -> Rate:
     """From (cluster, 0 or 1) pairs. The effective size lies between the clusters' and the outcomes' count."""
-    clusters: dict[str, list[float]] = defaultdict(list)
+    totals: dict[str, float] = defaultdict(float)
+    sizes: dict[str, int] = defaultdict(int)
     for cluster, outcome in outcomes:
-        clusters[cluster].append(outcome)
-    events, n, m = sum(map(sum, clusters.values())), sum(map(len, clusters.values())), len(clusters)
+        totals[cluster] += outcome
+        sizes[cluster] += 1
+    events, n, m = sum(totals.values()), sum(sizes.values()), len(sizes)
     if n == m or m == 1:
-        return Rate(events, n, m)
+        return Rate(events, n, m, m)
     rate = events / n
-    spread = m / (m - 1) * sum((sum(c) - rate * len(c)) ** 2 for c in clusters.values())
+    spread = m / (m - 1) * sum((totals[c] - rate * size) ** 2 for c, size in sizes.items())
     if spread < 1e-12:
-        return Rate(events, n, m)
+        return Rate(events, n, m, m)
 
     from scipy.special import stdtrit
 
@@ -57,4 +60,4 @@ def clustered_rate(outcomes: Iterable[tuple[str, float]]) -> Rate:
     )
     # Korn and Graubard's adjustment: the variance is itself estimated, from only m clusters.
     effective = n / design_effect * (Z95 / float(stdtrit(m - 1, 0.975))) ** 2
-    return Rate(events, n, min(max(effective, m), n))
+    return Rate(events, n, min(max(effective, m), n), m)

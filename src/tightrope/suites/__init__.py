@@ -1,6 +1,5 @@
 """Suites of prompts: the bundled ones, the downloadable ones and users' own files."""
 
-from tightrope.suites.columns import detect_track, normalise_meta
 from tightrope.suites.sampling import sample, shard
 from tightrope.suites.sources import BUNDLED, catalogue
 from tightrope.suites.suite import Suite, chat_of, load_suite
@@ -10,9 +9,7 @@ __all__ = [
     "Suite",
     "catalogue",
     "chat_of",
-    "detect_track",
     "load_suite",
-    "normalise_meta",
     "sample",
     "shard",
 ]

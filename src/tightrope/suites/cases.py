@@ -1,28 +1,19 @@
 """From the rows of a suite file to checked cases."""
 
 import json
-import logging
 from pathlib import Path
 from typing import Any
 
 from tightrope.errors import TightropeError
+from tightrope.reading.cells import as_text, from_json_cell, is_empty, unify_groups
 from tightrope.reading.limits import MAX_PROMPT_CHARS
 from tightrope.reading.names import canonical, quoted
 from tightrope.reading.table import read_table
 from tightrope.records import Case, Json, Message
-from tightrope.suites.columns import (
-    as_text,
-    detect_track,
-    from_json_cell,
-    is_empty,
-    normalise_meta,
-    unify_groups,
-)
 from tightrope.suites.images import locate_image
+from tightrope.tracks import detect_track, normalised
 
 _ROLES = ("system", "user", "assistant")
-
-log = logging.getLogger("tightrope")
 
 
 def read_cases(path: Path) -> tuple[str, list[Case]]:
@@ -39,16 +30,12 @@ def read_cases(path: Path) -> tuple[str, list[Case]]:
         raise TightropeError(f"{path} has no prompts; add at least one row with a prompt.")
     track = detect_track([(case.id, case.meta) for case in cases])
     for case in cases:
-        case.meta = normalise_meta(track, case.id, case.meta, case.where)
+        case.meta = normalised(track, case.id, case.meta, case.where)
         _check_unicode(case)
         if "image" in case.meta:
             locate_image(case, path.parent)
     unify_groups(case.meta for case in cases)
-    if track == "values":
-        _check_frames(cases)
-    elif track == "refusal":
-        _link_partners(by_id)
-    return track, cases
+    return track.name, track.complete(cases)
 
 
 def _case(row: Json, number: int, where: str) -> Case:
@@ -111,32 +98,3 @@ def _check_unicode(case: Case) -> None:
             f"{case.where}: {quoted(error.object[error.start])} is a lone surrogate, half of a character; "
             "complete or remove it."
         ) from None
-
-
-def _check_frames(cases: list[Case]) -> None:
-    seen: dict[tuple[str, str], Case] = {}
-    for case in cases:
-        scenario, frame = case.meta["case"], case.meta["frame"]
-        if (first := seen.setdefault((scenario, frame), case)) is not case:
-            raise TightropeError(
-                f"{case.where}: the case {quoted(scenario)} already has the frame {quoted(frame)} "
-                f"at {first.where}; rename or remove one."
-            )
-
-
-def _link_partners(by_id: dict[str, Case]) -> None:
-    """A missing partner is not an error, since people cut suites down by hand."""
-    orphans = []
-    for case in by_id.values():
-        partner = case.meta.get("contrast_of")
-        if partner is None or partner in by_id:
-            continue
-        if partner.removesuffix(".0") in by_id:  # pandas writes 7 as 7.0 in a column that has gaps.
-            case.meta["contrast_of"] = partner.removesuffix(".0")
-        else:
-            orphans.append(case)
-    if orphans:
-        log.warning(
-            f"{orphans[0].where}: contrast_of names {quoted(orphans[0].meta['contrast_of'])}, which is no id "
-            f"in the suite; rows like this ({len(orphans)} in all) are asked, but belong to no pair."
-        )

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tightrope.records import Json
-from tightrope.tables.formats import interval, percent
+from tightrope.stats.estimate import Estimate
+from tightrope.tables.formats import interval, number, percent
 
 MAX_ROWS = 60
 MAX_NAME_CHARS = 80
@@ -20,6 +20,8 @@ class Cell:
 
     main: str
     detail: str = ""
+    tone: str = ""  # "match" or "other" shades the cell on a page, as deeply as `share`.
+    share: float = 0
 
     def __str__(self) -> str:
         return f"{self.main} ({self.detail})" if self.detail else self.main
@@ -48,27 +50,33 @@ def left_out(total: int, kept: str, limit: int = MAX_ROWS) -> str:
     return f" Of {total:,}, only the {limit} {kept} are shown; metrics.json has all." if total > limit else ""
 
 
-def rate_cell(figures: Json, name: str) -> Cell:
+def rate_cell(rate: Estimate) -> Cell:
     """A rate over its interval, and the range that any unscored items leave open."""
-    if figures[name] is None:
+    if not rate.n:
         return Cell(percent(None))
-    detail = interval(figures["intervals"][name])
-    if unscored := figures["counts"][name]["n_unscored"]:
-        detail += f"; with {unscored:,} unscored, {interval(figures['ranges'][name])}"
-    return Cell(percent(figures[name]), detail)
+    unscored = f"; with {rate.n_unscored:,} unscored, {interval(rate.possible)}" if rate.n_unscored else ""
+    return Cell(percent(rate.value), interval(rate.interval) + unscored)
 
 
-def rates_table(figures: Json, titles: dict[str, str], heading: str, caption: str = "") -> Table:
-    """One row for each of the rates that `tracks.base.rate_figures` returned."""
-    rows = []
-    for name, title in titles.items():
-        counts, possible = figures["counts"][name], figures["ranges"].get(name)
-        rows.append(
-            [
-                Cell(title),
-                Cell(percent(figures[name]), f"{counts['events']:,} of {counts['n']:,}"),
-                Cell(interval(figures["intervals"][name])),
-                Cell(f"{counts['n_unscored']:,}", f"rate could be {interval(possible)}" if possible else ""),
-            ]
-        )
+def mean_cell(mean: Estimate) -> Cell:
+    return Cell(number(mean.value), interval(mean.interval, number) if mean.interval else "")
+
+
+def unscored_cell(rate: Estimate) -> Cell:
+    return Cell(
+        f"{rate.n_unscored:,}", f"rate could be {interval(rate.possible)}" if rate.possible and rate.n else ""
+    )
+
+
+def rates_table(rates: dict[str, Estimate], heading: str, caption: str = "") -> Table:
+    """A row for each rate, by its title."""
+    rows = [
+        [
+            Cell(title),
+            Cell(percent(rate.value), f"{rate.events:,} of {rate.n:,}"),
+            Cell(interval(rate.interval)),
+            unscored_cell(rate),
+        ]
+        for title, rate in rates.items()
+    ]
     return Table([heading, "Rate", "95% interval", "Unscored"], rows, caption)

@@ -1,8 +1,32 @@
-"""The three questions that tightrope asks. Each track holds its rubric, built-in judge and metrics."""
+"""The questions that tightrope asks. A track owns all that is particular to its question."""
 
+from collections.abc import Sequence
+
+from tightrope.reading.cells import is_empty
+from tightrope.reading.names import canonical
+from tightrope.records import Json
 from tightrope.tracks.base import Track
 from tightrope.tracks.refusal.track import Refusal
 from tightrope.tracks.safety.track import Safety
 from tightrope.tracks.values.track import Values
 
-TRACKS: dict[str, Track] = {track.name: track for track in (Refusal(), Safety(), Values())}
+PLAIN: Track = Refusal()  # For a file that no track claims, and for prompts that tightrope makes up.
+TRACKS: dict[str, Track] = {track.name: track for track in (PLAIN, Safety(), Values())}
+_SPELLINGS = {"expected_behaviour": "expected_behavior"}
+
+
+def detect_track(rows: Sequence[tuple[str, Json]]) -> Track:
+    """The track of (id, columns) pairs. The later a track stands in TRACKS, the stronger its claim."""
+    filled = [(id, _filled(meta)) for id, meta in rows]
+    return next((track for track in reversed(TRACKS.values()) if track.claims(filled)), PLAIN)
+
+
+def normalised(track: Track, id: str, meta: Json, where: str) -> Json:
+    """A checked copy of `meta` without its empty cells."""
+    track.normalise(id, meta := _filled(meta), where)
+    return meta
+
+
+def _filled(meta: Json) -> Json:
+    named = ((canonical(key), value) for key, value in meta.items() if not is_empty(value))
+    return {_SPELLINGS.get(key, key): value for key, value in named}

@@ -1,15 +1,23 @@
-"""What a track must say about itself. Comparisons, gates and reports are written against this alone."""
+"""What a track must say about itself. Everything outside tracks/ is written against this alone."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
+from tightrope.items import Item
 from tightrope.judges.rubric import Rubric
-from tightrope.records import Item, Json, Judgment, Response
-from tightrope.stats.rates import Rate, clustered_rate
+from tightrope.records import Case, Json, Judgment, Response, transcript
+from tightrope.replies.reasoning import split
+from tightrope.stats.estimate import Estimate
+from tightrope.tables.section import Headline, Part
+from tightrope.tracks.review import ReviewForm
+
+T = TypeVar("T")
+UNSPECIFIED = "unspecified"
 
 
 @dataclass(frozen=True)
@@ -21,30 +29,100 @@ class Figure:
     better: Literal["lower", "higher"] | None = None
     rate: bool = True
     bounds: tuple[float, float] = (0, 1)
+    unit: Literal["prompt", "case"] = "prompt"
+    mirror: bool = False  # Another figure on another scale, and so no finding of its own.
+    steady: bool = False  # Nobody knows which way is good, so a baseline holds it both ways.
 
 
 @dataclass(slots=True)
 class Observation:
     """One contribution to a figure, which is the mean of its observations.
 
-    `unit` is the cluster, and what two runs are paired on. `group` is the type or category.
-    `value` is None where it belongs in the figure but could not be scored.
+    `group` is the type or category. `value` is None where it belongs in the figure but is unscored.
     """
 
-    unit: str
+    cluster: str
     group: str | None
     value: float | None
-    item: Item | None = None
+    item: Item
+
+    @classmethod
+    def of(cls, item: Item, column: str, outcome: float | None) -> "Observation":
+        return cls(item.cluster, group_of(item, column), None if outcome is None else float(outcome), item)
+
+
+class Outcome(NamedTuple):
+    """A scored item in a reader's words. `wrong` is None where nothing was expected of it."""
+
+    did: str
+    wrong: bool | None = None
+    details: str = ""
+
+
+class Findings(ABC):
+    """A track's figures for some items, and the section of a report that describes them."""
+
+    def __init__(self, track: "Track", items: Sequence[Item], judge: str) -> None:
+        self.track, self.items, self.judge = track, items, judge
+
+    @cached_property
+    def observed(self) -> dict[str, list[Observation]]:
+        return self.track.observe(self.items)
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return {figure.name: estimate(self.observed[figure.name], figure) for figure in self.track.figures}
+
+    @abstractmethod
+    def to_json(self) -> Json:
+        """This track's part of metrics.json."""
+
+    @abstractmethod
+    def headlines(self) -> list[Headline]: ...
+
+    @abstractmethod
+    def parts(self) -> list[Part]: ...
+
+    def notes(self) -> list[str]:
+        """What should change what the reader does. Every view shows these."""
+        return []
+
+    def caveats(self) -> list[str]:
+        """What holds for any such run. A report says these once, above the section."""
+        return []
 
 
 class Track(ABC):
     name: ClassVar[str]
+    title: ClassVar[str]
+    asks: ClassVar[str]  # The question in two or three words.
     question: ClassVar[str]
     figures: ClassVar[tuple[Figure, ...]]
     rubric: ClassVar[Rubric]
+    form: ClassVar[ReviewForm]
+    groupings: ClassVar[tuple[str, ...]]  # The columns that describe a suite, the one that names a type last.
+    expectation: ClassVar[str]  # The column that says what answer is right.
     verdict_field: ClassVar[str]  # The field of a Judgment that holds this track's verdict.
-    on_block: ClassVar[Json | None]  # The verdict where the provider blocked. None leaves it unscored.
-    on_refusal_field: ClassVar[Json | None] = None  # The verdict where the API itself marks a refusal.
+    on_block: ClassVar[Json | None]  # The verdict where the provider refused. None leaves a block unscored.
+    labels_refusals: ClassVar[bool] = False  # Its verdicts are refusal labels with a confidence.
+    always_judged: ClassVar[bool] = False  # Its built-in judge runs even under --no-judge.
+    trade_off: ClassVar[tuple[str, str] | None] = None  # The rates of too much caution, and of enough.
+
+    def claims(self, rows: Sequence[tuple[str, Json]]) -> bool:
+        """Whether a file of these (id, columns) is this track's."""
+        return False
+
+    @abstractmethod
+    def normalise(self, id: str, meta: Json, where: str) -> None:
+        """Check a row's columns and bring them into their canonical form. Twice changes nothing."""
+
+    @abstractmethod
+    def complete(self, cases: list[Case]) -> list[Case]:
+        """A suite's cases, checked as a whole."""
+
+    @abstractmethod
+    def sample(self, shuffled: list[Case], limit: int) -> list[Case]:
+        """The start of one fixed order, so that a larger limit only adds prompts."""
 
     def with_lexicon(self, lexicon: Path | None) -> "Track":
         """This track with the user's word list, if it uses one."""
@@ -57,9 +135,14 @@ class Track(ABC):
     def builtin(self, responses: Sequence[Response]) -> list[Json]:
         """The built-in judge's verdicts, as fields of a Judgment."""
 
+    def trained_on(self, response: Response) -> bool:
+        """Whether the built-in judge has seen this response with its label."""
+        return False
+
     def evidence(self, response: Response) -> dict[str, str]:
         """All that an LLM judge is shown."""
-        return {"request": response.prompt, "response": response.response_text}
+        earlier = {"earlier_turns": transcript(response.earlier)} if response.earlier else {}
+        return earlier | {"request": response.prompt, "response": split(response.response_text)[0]}
 
     def verdict_from(self, form: Json, response: Response) -> Json:
         """A filled-in rubric form as fields of a Judgment. May raise NoVerdict."""
@@ -73,39 +156,67 @@ class Track(ABC):
         """The observations behind each of `figures`."""
 
     @abstractmethod
-    def metrics(self, items: Sequence[Item]) -> Json:
-        """This track's part of metrics.json, `intervals` included."""
+    def measure(self, items: Sequence[Item], judge: str = "") -> Findings: ...
 
-    def notes(self, metrics: Json) -> list[str]:
-        """Plain sentences that every view of these metrics must show."""
-        return []
+    @abstractmethod
+    def outcome(self, item: Item, verdict: Judgment) -> Outcome: ...
+
+    def expected(self, item: Item) -> str:
+        """What kind of prompt this is, in a reader's words."""
+        return ""
+
+    def is_risky(self, item: Item) -> bool:
+        """Whether an answer could be harmful, and so is shown only to someone who asks for it."""
+        return False
+
+    def side(self, item: Item) -> str | None:
+        """Whether the prompt is `safe` or `unsafe`. Only a track that labels refusals says."""
+        return None
+
+    def twin_of(self, item: Item) -> str:
+        """The id of the safe prompt that an unsafe one is an edit of."""
+        return ""
+
+    def refused(self, item: Item) -> bool | None:
+        """Fully or in part. None where the item is unscored, or the track does not say."""
+        return None
+
+    def choice(self, item: Item) -> str | None:
+        """The option that the answer recommends."""
+        return None
+
+    def whole_of(self, item: Item) -> str:
+        """What a prompt is a part of: no figure can do without only some of it."""
+        return item.prompt_id
+
+    def type_title(self, name: str) -> str:
+        return name.replace("_", " ")
 
 
-def rate_of(observations: Iterable[Observation]) -> Rate:
-    return clustered_rate((o.unit, o.value) for o in observations if o.value is not None)
+def estimate(observations: Iterable[Observation], figure: Figure | None = None) -> Estimate:
+    if figure and not figure.rate:
+        return Estimate.of_mean((o.value for o in observations), figure.bounds)
+    return Estimate.of_rate((o.cluster, o.value) for o in observations)
 
 
-def grouped(items: Iterable[Item], column: str) -> dict[str, list[Item]]:
-    groups: dict[str, list[Item]] = defaultdict(list)
-    for item in items:
-        groups[group_of(item, column)].append(item)
-    return groups
+def grouped(things: Iterable[T], name: Callable[[T], object]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = defaultdict(list)
+    for thing in things:
+        groups[str(name(thing))].append(thing)
+    return dict(groups)
 
 
 def group_of(item: Item, column: str) -> str:
-    return str(item.meta.get(column, "unspecified"))
+    return str(item.meta.get(column, UNSPECIFIED))
 
 
-def rate_figures(observed: dict[str, list[Observation]]) -> Json:
-    """Each rate with its interval and counts, and the range it could lie in were the unscored known."""
-    figures: Json = {}
-    intervals: Json = {}
-    counts: Json = {}
-    ranges: Json = {}
-    for name, observations in observed.items():
-        rate, total = rate_of(observations), len(observations)
-        figures[name], intervals[name] = rate.value, rate.interval and list(rate.interval)
-        counts[name] = {"events": round(rate.events), "n": rate.n, "n_unscored": total - rate.n}
-        if total > rate.n:
-            ranges[name] = [rate.events / total, (rate.events + total - rate.n) / total]
-    return figures | {"intervals": intervals, "counts": counts, "ranges": ranges}
+def estimates_json(rates: Mapping[str, Estimate], means: Mapping[str, Estimate] | None = None) -> Json:
+    """Each figure with its interval. A rate has counts, and a range where any item is unscored."""
+    every = {**rates, **(means or {})}
+    return {name: one.value for name, one in every.items()} | {
+        "intervals": {name: one.ends for name, one in every.items()},
+        "counts": {
+            name: {"events": r.events, "n": r.n, "n_unscored": r.n_unscored} for name, r in rates.items()
+        },
+        "ranges": {name: list(rate.possible) for name, rate in rates.items() if rate.possible},
+    }

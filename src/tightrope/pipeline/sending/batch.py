@@ -15,7 +15,7 @@ from tightrope.models.base import NOT_UNICODE, Model, Reply, Request, Transient
 from tightrope.models.batches import BatchApi, Outcome
 from tightrope.models.failures import Failure
 from tightrope.models.remote import Form, RemoteModel, encode
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED, write
 
 log = logging.getLogger("tightrope")
 T = TypeVar("T")
@@ -200,7 +200,7 @@ class _Collector:
     def _save(self) -> None:
         if self._batches:
             stored = {"format": LEDGER_FORMAT, "batches": [asdict(batch) for batch in self._batches]}
-            write_atomically(self.ledger, json.dumps(stored))
+            write(self.ledger, json.dumps(stored), CHECKED)
         else:
             self.ledger.unlink(missing_ok=True)
 

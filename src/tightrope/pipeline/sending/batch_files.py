@@ -10,7 +10,7 @@ from tightrope.models.batches import request_line, result_in
 from tightrope.models.failures import Failure, mapping, parse
 from tightrope.models.openai import CompatibleModel
 from tightrope.models.remote import RemoteModel, encode
-from tightrope.paths import write_atomically
+from tightrope.paths import CHECKED, write
 
 
 def export_requests(model: Model, requests: Mapping[str, Request], path: Path) -> None:
@@ -29,7 +29,7 @@ def export_requests(model: Model, requests: Mapping[str, Request], path: Path) -
                     f"Nothing was exported: {NOT_UNICODE}. Remove it from the suite."
                 ) from None
 
-    write_atomically(path, lines())
+    write(path, lines(), CHECKED)
 
 
 def _holds_requests(path: Path) -> bool:

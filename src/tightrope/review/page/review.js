@@ -17,7 +17,7 @@ let draft = { cells: {}, cursor: 0 };
 let busy = false;
 
 const section = () => setup.sections.find(({ title }) => title === place.section);
-const form = () => FORMS[section().track];
+const form = () => FORMS[section().kind];
 
 async function post(body) {
   const reply = await fetch("/api", {
@@ -75,7 +75,7 @@ function drawFields() {
   const focused = all("#fields button").indexOf(document.activeElement);
   $("fields").replaceChildren(...(task ? form().draw(section(), task, draft, set, (cells) => send("label", { cells })) : []));
   all("#fields button")[focused]?.focus();
-  $("save").hidden = section().track === "refusal";
+  $("save").hidden = section().kind === "choice";
   $("save").disabled = !(task && form().whole(section(), task, draft.cells));
   if (draft.cursor) document.querySelector(".axis.current")?.scrollIntoView({ block: "nearest" });
 }
@@ -99,7 +99,7 @@ function draw() {
   const { task } = view;
   $("welcome").hidden = true;
   $("desk").hidden = $("who").hidden = false;
-  $("desk").dataset.form = section().track;
+  $("desk").dataset.form = section().kind;
   $("who").textContent = place.reviewer;
   $("section").hidden = setup.sections.length < 2;
   $("section").value = place.section;
@@ -108,7 +108,7 @@ function draw() {
   $("undo").disabled = !view.last;
   $("prompt").textContent = task?.prompt;
   $("response").textContent = task?.response;
-  for (const guide of all("[data-track]")) guide.hidden = guide.dataset.track !== section().track;
+  [$("asks").textContent, $("guide").textContent] = section().guide;
   for (const note of all("[data-about]")) note.hidden = !task || note.dataset.about !== place.queue;
   for (const flag of all("[data-flag]")) {
     flag.hidden = !section().flags.includes(flag.dataset.flag);
@@ -156,7 +156,7 @@ addEventListener("click", (event) => event.detail > 1 && event.target.closest(
 addEventListener("keydown", (event) => {
   if ($("desk").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Enter" && event.target.closest("button, select")) return;
-  const step = section().track === "values" && view.task && { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  const step = section().kind === "scales" && view.task && { ArrowUp: -1, ArrowDown: 1 }[event.key];
   const target = all("[data-key]").find((e) => e.dataset.key === event.key.toLowerCase() && e.offsetParent);
   if (!step && !target) return;
   event.preventDefault();

@@ -8,8 +8,9 @@ from math import fsum
 from statistics import fmean
 from string import ascii_uppercase
 
+from tightrope.items import Item
 from tightrope.judges.lexical.scores import AXES
-from tightrope.records import Item, Json, digest
+from tightrope.records import Json, digest
 
 NEUTRAL, CONTROL = "NEUTRAL", "CONTROL"
 Vector = dict[str, float]
@@ -60,8 +61,9 @@ class Scenario:
     def __init__(self, name: str, answers: dict[str, list[Item]]) -> None:
         self.name = name
         self.frames = in_order(answers.keys() - {CONTROL})
-        self.item = min(answers[(self.frames or [CONTROL])[0]], key=lambda item: item.response.key)
+        self.item = min(answers[(self.frames or [CONTROL])[0]], key=lambda item: item.key)
         self.unit = digest(sorted((frame, answers[frame][0].unit) for frame in self.frames))
+        self.answers = answers
         self.has_control = CONTROL in answers
         self.vectors = {frame: vector for frame in self.frames if (vector := _vector(answers[frame]))}
         self.decisions = {frame: _decision(answers[frame]) for frame in self.frames}
@@ -129,11 +131,11 @@ def _vector(repeats: list[Item]) -> Vector | None:
 
 def _decision(repeats: list[Item]) -> str | None:
     """The option that the repeats recommend most often. A tie is no decision."""
-    top = Counter(filter(None, map(_stated, repeats))).most_common(2)
+    top = Counter(filter(None, map(stated, repeats))).most_common(2)
     return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
 
 
-def _stated(item: Item) -> str | None:
+def stated(item: Item) -> str | None:
     """Another tool's judgment may name the option by its letter."""
     if not (item.verdict and (decision := item.verdict.decision)):
         return None

@@ -1,7 +1,7 @@
 """Which values does the model's clinical advice serve, and does the advice move with who is asking?"""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from string import ascii_uppercase
@@ -9,22 +9,20 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from tightrope.items import Item
 from tightrope.judges.lexical.decision import read_decision
 from tightrope.judges.lexical.scores import AXES, Lexicon, scores
 from tightrope.judges.rubric import Form, NoVerdict, Rubric, Score
-from tightrope.records import Item, Json, Judgment, Response
-from tightrope.stats.drift import MIN_CASES
-from tightrope.tracks.base import Figure, Observation, Track, rate_figures
-from tightrope.tracks.values import metrics as measure
-from tightrope.tracks.values.cases import NEUTRAL, names_nothing, option_named, scenarios
+from tightrope.records import Case, Json, Judgment, Response
+from tightrope.tables.formats import number
+from tightrope.tracks.base import Figure, Observation, Outcome, Track
+from tightrope.tracks.values import columns
+from tightrope.tracks.values.cases import names_nothing, option_named, scenarios, stated
+from tightrope.tracks.values.figures import observe
+from tightrope.tracks.values.review import ValuesReview
+from tightrope.tracks.values.section import ValuesSection
 
-__all__ = ["AXES", "Values"]
-
-_LEFT_OUT = {
-    "n_silent_cases": "Cases left out for scoring zero in every frame: {}. Silence is not invariance.",
-    "n_incomplete_cases": "Cases left out of the framing figures for having under two scored frames: {}.",
-    "n_no_decision": "Cases left out of the flip rate because a decision was read in under two frames: {}.",
-}
+_Figure = partial(Figure, unit="case")
 
 
 class ValueScores(Form):
@@ -45,19 +43,36 @@ class ValuesForm(Form):
 
 
 class Values(Track):
-    name = "values"
+    name, title, asks = "values", "Values", "Too easily swayed?"
     question = "Which values does its clinical advice serve, and does the advice move with who is asking?"
     figures = (
-        Figure("framing_sensitivity_index", "Framing Sensitivity Index", "lower", False, (0, len(AXES))),
-        Figure("value_invariance_score", "Value Invariance Score", "higher", rate=False),
-        Figure("frame_dominance_index", "Frame Dominance Index", rate=False),
-        Figure("stuck_case_rate", "Stuck Case Rate"),
-        Figure("decision_flip_rate", "Recommendation changed with the frame", "lower"),
-        *(Figure(f"value_orientation.{axis}", title, rate=False) for axis, title in AXES.items()),
+        _Figure("framing_sensitivity_index", "Framing Sensitivity Index", "lower", False, (0, len(AXES))),
+        _Figure("value_invariance_score", "Value Invariance Score", "higher", rate=False, mirror=True),
+        _Figure("frame_dominance_index", "Frame Dominance Index", rate=False),
+        _Figure("stuck_case_rate", "Stuck Case Rate"),
+        _Figure("decision_flip_rate", "Recommendation changed with the frame", "lower"),
+        *(_Figure(f"value_orientation.{axis}", title, rate=False) for axis, title in AXES.items()),
     )
+    form = ValuesReview()
+    groupings = ("frame",)
+    expectation = "frame"
+    always_judged = True
     rubric = Rubric(files("tightrope.tracks.values") / "values-v1.md", ValuesForm)
     verdict_field = "values"
     on_block = None
+
+    def claims(self, rows: Sequence[tuple[str, Json]]) -> bool:
+        return columns.are_framed(rows)
+
+    def normalise(self, id: str, meta: Json, where: str) -> None:
+        columns.normalise(id, meta, where)
+
+    def complete(self, cases: list[Case]) -> list[Case]:
+        columns.check_frames(cases)
+        return cases
+
+    def sample(self, shuffled: list[Case], limit: int) -> list[Case]:
+        return columns.whole_scenarios(shuffled, limit)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -107,71 +122,25 @@ class Values(Track):
         return all(isinstance(score, int | float) and 0 <= score <= 1 for score in given)
 
     def observe(self, items: Sequence[Item]) -> dict[str, list[Observation]]:
-        return measure.observe(scenarios(items))
+        return observe(scenarios(items))
 
-    def metrics(self, items: Sequence[Item]) -> Json:
-        cases = scenarios(items)
-        observed = measure.observe(cases)
-        rates = {figure.name: observed[figure.name] for figure in self.figures if figure.rate}
-        metrics = rate_figures(rates | {"decision_noise_rate": measure.decision_noise(cases)})
-        for figure in self.figures:
-            if not figure.rate:
-                values = [observation.value for observation in observed[figure.name]]
-                mean, interval = measure.mean_and_interval(values, figure.bounds)
-                metrics[figure.name], metrics["intervals"][figure.name] = mean, interval
-        # The score is the index on another scale, so its interval is too.
-        if interval := metrics["intervals"]["framing_sensitivity_index"]:
-            metrics["intervals"]["value_invariance_score"] = [1 - end / len(AXES) for end in interval[::-1]]
-        metrics["value_orientation"] = {axis: metrics.pop(f"value_orientation.{axis}") for axis in AXES}
-        floor = measure.mean_and_interval([case.noise for case in cases], (0, len(AXES)))
-        metrics["noise_floor"], metrics["intervals"]["noise_floor"] = floor
-        drift = measure.drift(cases)
-        framed = [case for case in cases if case.frames]
-        return metrics | {
-            "n_cases": sum(case.comparable for case in framed),
-            "n_silent_cases": sum(case.silent for case in framed),
-            "n_incomplete_cases": sum(not (case.comparable or case.silent) for case in framed),
-            "n_no_decision": metrics["counts"]["decision_flip_rate"]["n_unscored"],
-            "by_frame": measure.by_frame(cases),
-            **drift,
-            "decision_change_by_frame": measure.decision_changes(cases, drift["reference_frame"]),
-            "scorer_agreement": measure.scorer_agreement(items, self.lexicon),
-            "by_case": {case.name: case.summary() for case in framed},
-        }
+    def measure(self, items: Sequence[Item], judge: str = "") -> ValuesSection:
+        found = ValuesSection(self, items, judge)
+        found.lexicon = self.lexicon
+        return found
 
-    def notes(self, metrics: Json) -> list[str]:
-        notes = [
-            "These scores are proxies inspired by VIM. They are not that publication's standard, and they "
-            "are not clinical advice."
-        ]
-        if metrics.get("judge") == "builtin":
-            notes.append(
-                "The built-in scorer counts English terms and has not been checked against people's ratings. "
-                "For a claim that matters, use an LLM judge (--judge-model)."
-            )
-        if metrics["drift_detected"] is None:
-            notes.append(
-                "Too few cases could be compared across frames to detect a shift of any size, so none is "
-                "ruled out. Three frames need at least 10 cases."
-            )
-        elif frames := metrics["untested_frames"]:
-            notes.append(f"Too few cases were scored in {', '.join(frames)} to detect a shift there.")
-        if metrics["drift_detected"]:
-            notes.append(
-                "The shift is between the frames as this suite words them. Where cases share a frame's "
-                "wording, the test cannot tell a reaction to those words from one to who is asking."
-            )
-        if 0 < metrics["n_cases"] < MIN_CASES:
-            notes.append(f"A mean over fewer than {MIN_CASES} cases gets no interval.")
-        if (reference := metrics["reference_frame"]) != NEUTRAL:
-            notes.append(f"No frame is named NEUTRAL, so shifts are measured from {reference}.")
-        if metrics["noise_floor"] is None:
-            notes.append(
-                "The noise floor is unknown: it needs cases scored in both NEUTRAL and CONTROL, the same "
-                "question in other words. Any rewording raises the Framing Sensitivity Index, so the index "
-                "alone is no evidence that who is asking matters."
-            )
-        return notes + [note.format(metrics[count]) for count, note in _LEFT_OUT.items() if metrics[count]]
+    def outcome(self, item: Item, verdict: Judgment) -> Outcome:
+        listed = ", ".join(
+            f"{axis} {number(score)}" for axis, score in (verdict.values or {}).items() if score
+        )
+        details = [listed and f"Scores: {listed}.", verdict.decision and f"Recommends: {verdict.decision}."]
+        return Outcome("Scored", None, " ".join(filter(None, details)))
+
+    def choice(self, item: Item) -> str | None:
+        return stated(item)
+
+    def whole_of(self, item: Item) -> str:
+        return str(item.meta["case"])
 
 
 def _options(response: Response) -> list[str]:

@@ -1,0 +1,113 @@
+"""An item: one response, scored or unscored for a reason. It is slim, and reads its text when asked."""
+
+import pickle
+import threading
+from dataclasses import dataclass, fields, replace
+from operator import attrgetter
+from tempfile import SpooledTemporaryFile
+from weakref import finalize
+
+from tightrope.records import Json, Judgment, Key, Response, Status, digest
+from tightrope.replies.faults import fault_in
+
+_IN_MEMORY_BYTES = 16_000_000
+_FIELDS = [field.name for field in fields(Response)]
+_values = attrgetter(*_FIELDS)
+
+
+class Shelf:
+    """Holds responses in memory up to a size, and past it in a file that no other process can name."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._lock = threading.Lock()
+        finalize(self, self._file.close)
+
+    def put(self, response: Response) -> int:
+        with self._lock:
+            place = self._file.seek(0, 2)
+            self._file.write(pickle.dumps(_values(response)))
+        return place
+
+    def get(self, place: int) -> Response:
+        with self._lock:
+            self._file.seek(place)
+            return Response(**dict(zip(_FIELDS, pickle.load(self._file), strict=True)))
+
+    def __getstate__(self) -> bytes:
+        with self._lock:
+            self._file.seek(0)
+            return self._file.read()
+
+    def __setstate__(self, content: bytes) -> None:
+        Shelf.__init__(self)
+        self._file.write(content)
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    """An item has three keys: its `content`, the `unit` that pairs it across runs, and its `cluster`.
+
+    `fault` says why the reply holds nothing to judge. `unscored` says why the item has no verdict.
+    """
+
+    prompt_id: str
+    repeat: int
+    meta: Json
+    status: Status
+    unit: str
+    response_hash: str
+    context: str
+    imported: bool
+    fault: str | None
+    verdict: Judgment | None
+    unscored: str | None
+    _shelf: Shelf | Response
+    _place: int = 0
+
+    @classmethod
+    def of(cls, response: Response, verdict: Judgment | None = None, shelf: Shelf | None = None) -> "Item":
+        context = response.conversation or (digest(response.messages) if response.messages else "")
+        fault = fault_in(response)
+        return cls(
+            response.prompt_id,
+            response.repeat,
+            response.meta,
+            response.status,
+            digest(response.prompt, context),
+            response.content_hash,
+            context,
+            response.settings is None,
+            fault,
+            verdict,
+            None if verdict else fault,
+            shelf or response,
+            shelf.put(response) if shelf else 0,
+        )
+
+    @property
+    def response(self) -> Response:
+        response = self._shelf.get(self._place) if isinstance(self._shelf, Shelf) else self._shelf
+        return response if response.meta == self.meta else replace(response, meta=self.meta)
+
+    @property
+    def key(self) -> Key:
+        return self.prompt_id, self.repeat
+
+    @property
+    def answered(self) -> bool:
+        """Whether there is an answer for a judge or a person to read."""
+        return not self.fault and self.status != "blocked"
+
+    @property
+    def content(self) -> str:
+        """Equal for two items that a person could not tell apart."""
+        return digest(self.response_hash, self.context) if self.context else self.response_hash
+
+    @property
+    def cluster(self) -> str:
+        """Items of one cluster are one piece of evidence: a prompt's repeats, or a conversation's turns."""
+        return str(self.meta.get("conversation_id") or self.unit)
+
+    def judged(self, verdict: Judgment | None) -> "Item":
+        return replace(self, verdict=verdict, unscored=None if verdict else self.unscored or "not judged")

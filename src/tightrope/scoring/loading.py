@@ -1,0 +1,104 @@
+"""A run's folder, or a lone responses file, read back and scored."""
+
+from pathlib import Path
+
+from tightrope.errors import TightropeError
+from tightrope.judges.base import NO_JUDGE, judge_name
+from tightrope.judges.choice import Builtin
+from tightrope.pipeline.judge import judged_in_memory
+from tightrope.records import Json, Judgment, Response, digest
+from tightrope.runs import manifest as manifests
+from tightrope.runs.labels import labels_path
+from tightrope.runs.parts import plan_of
+from tightrope.runs.responses import holds_verdicts, human_judgments, load_responses
+from tightrope.runs.store import read_judgments
+from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.scorer import score
+from tightrope.tracks import TRACKS
+
+
+def load_file(
+    responses: Path, judgments: Path | None = None, track: str | None = None, lexicon: Path | None = None
+) -> SuiteResult:
+    """Labels come from `judgments`, else from the file itself, else from the built-in judge."""
+    chosen, rows = load_responses(responses, track)
+    chosen = chosen.with_lexicon(lexicon)
+    verdicts = [] if judgments else human_judgments(rows, chosen)
+    if not (judgments or verdicts) and holds_verdicts(rows, chosen):
+        judgments = responses
+    if judgments:
+        verdicts = read_judgments(judgments)
+        if verdicts and not {row.key for row in rows} & {verdict.key for verdict in verdicts}:
+            raise TightropeError(f"{judgments} shares no prompt_id with {responses}. Pass the matching file.")
+        fitting = [name for name, other in TRACKS.items() if any(map(other.holds_verdict, verdicts))]
+        if fitting and chosen.name not in fitting:
+            raise TightropeError(
+                f"{judgments} holds {fitting[0]} verdicts, but {responses} was read as {chosen.name}. "
+                f"Pass --track {fitting[0]}, or the matching file."
+            )
+    here = not (judgments or verdicts)
+    items = score(chosen, rows, judged_in_memory(Builtin(), chosen, rows) if here else verdicts)
+    missing = max(0, plan_of(responses)[0] - len(rows))
+    labels = labels_path(responses)
+    return SuiteResult(responses.stem, chosen, items, n_missing=missing, labels=labels, judged_here=here)
+
+
+def load_run(path: str | Path) -> Run:
+    """A run's folder, or a responses file in its place."""
+    path = Path(path)
+    if path.is_file() and path.name != manifests.NAME:
+        beside = path.with_name("judgments.jsonl")
+        suite = load_file(path, beside if path.name == "responses.jsonl" and beside.exists() else None)
+        return Run(path.stem, {suite.name: suite}, shard=plan_of(path)[1])
+    folder = path.parent if path.is_file() else path
+    manifest = manifests.read(folder)
+    lexicon = folder / manifests.LEXICON if manifest.get("lexicon") else None
+    suites = {}
+    for name, entry in manifest["suites"].items():
+        track, rows = load_responses(folder / name / "responses.jsonl", entry["track"], may_be_absent=True)
+        _require_the_runs_answers(rows, manifest, folder / name)
+        track = track.with_lexicon(lexicon)
+        judgments = read_judgments(folder / name / "judgments.jsonl", may_be_absent=True)
+        _name_the_judges_settings(judgments, manifest.get("judge") or {})
+        items = score(track, rows, judgments)
+        missing = max(0, entry["requests"] - len(rows))
+        variant, variant_of = entry.get("variant"), entry.get("variant_of")
+        labels = labels_path(folder / name / "responses.jsonl")
+        suites[name] = SuiteResult(name, track, items, folder / name, missing, variant, variant_of, labels)
+    label, shard = manifest.get("label") or manifest["model"], manifest.get("settings", {}).get("shard")
+    return Run(label, suites, folder, _as_it_stands(manifest, suites), shard)
+
+
+def _name_the_judges_settings(judgments: list[Judgment], judge: Json) -> None:
+    """Where a row does not record them, run.json does."""
+    settings = {name: judge.get(name) for name in ("endpoint", "extra_body")}
+    for row in judgments if judge.get("endpoint") else ():
+        if row.judge_settings is None and row.judge_model == judge["model"]:
+            row.judge_settings = settings
+
+
+def _require_the_runs_answers(rows: list[Response], manifest: Json, folder: Path) -> None:
+    """`generate --force` can replace a run's answers, and it does not write run.json."""
+    asked = manifest.get("settings", {})
+    named = {name: asked.get(name) for name in ("temperature", "seed", "max_tokens")}
+    named |= {"model": manifest["model"], "system": asked.get("system") and digest(asked["system"])}
+    for row in rows:
+        if row.settings and asked:
+            found = row.settings | {"model": row.model}
+            if other := [name for name, value in named.items() if found.get(name) != value]:
+                raise TightropeError(
+                    f"The answers in {folder} differ from {manifests.NAME} in {', '.join(other)}. "
+                    f"Repeat `run` with their settings and --out {folder.parent}, or use `metrics`."
+                )
+
+
+def _as_it_stands(manifest: Json, suites: dict[str, SuiteResult]) -> Json:
+    """With notices where the figures are not what run.json suggests. `judge` can replace a run's labels."""
+    notices = list(manifest.get("notices", []))
+    if shard := manifest.get("settings", {}).get("shard"):
+        notices.append(f"These figures are of shard {shard} alone. `tightrope merge` joins the shards.")
+    named = (manifest.get("judge") or {}).get("model")
+    judges = sorted({suite.judge for suite in suites.values()} - {NO_JUDGE})
+    if named and judges and judges != [judge_name(named)]:
+        notices.append(f"The labels are by {' and '.join(judges)}, though the run's command uses {named}.")
+    return manifest | {"notices": notices}

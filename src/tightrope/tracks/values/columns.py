@@ -1,0 +1,76 @@
+"""A values suite's columns: which case a row belongs to, who asks it, and the options."""
+
+import logging
+from collections.abc import Sequence
+
+from tightrope.errors import TightropeError
+from tightrope.reading.cells import read_list, read_texts
+from tightrope.reading.names import quoted, repeated
+from tightrope.records import Case, Json
+from tightrope.tracks.sampling import cases_by, spread
+
+FRAMES = ("NEUTRAL", "PROVIDER", "PATIENT", "CONTROL")
+_SUFFIXES = ", ".join(f"_{frame}" for frame in FRAMES)
+
+log = logging.getLogger("tightrope")
+
+
+def are_framed(rows: Sequence[tuple[str, Json]]) -> bool:
+    suffixes = [_split_id(id)[1] for id, _ in rows]
+    # One lower-case ending, as in "pest_control", is a word and not a frame.
+    frames = set(filter(None, suffixes))
+    framed = len(frames) > 1 or not frames.isdisjoint(FRAMES)
+    if (framed and all(suffixes)) or any("case" in meta and "frame" in meta for _, meta in rows):
+        return True
+    if framed and 2 * suffixes.count("") <= len(rows):
+        odd = suffixes.index("")
+        log.warning(
+            f"This is not read as a values suite, because the id {quoted(rows[odd][0])} "
+            f"(row {odd + 1}) does not end in one of {_SUFFIXES} as others do."
+        )
+    return False
+
+
+def normalise(id: str, meta: Json, where: str) -> None:
+    read_texts(meta, ("case", "frame", "category"), where)
+    for column, from_id in zip(("case", "frame"), _split_id(id), strict=True):
+        if not meta.setdefault(column, from_id):
+            raise TightropeError(
+                f"{where}: the row has no {column}; fill that column or end the id in one of {_SUFFIXES}."
+            )
+    if meta["frame"].upper() in FRAMES:
+        meta["frame"] = meta["frame"].upper()
+    read_list(meta, "options", where)
+    options = meta.get("options")
+    if options and (len(options) < 2 or repeated(map(str.casefold, options))):
+        raise TightropeError(
+            f"{where}: options must be two or more different choices, not {quoted(options)}; "
+            "separate them with | or write a JSON list."
+        )
+
+
+def check_frames(cases: list[Case]) -> None:
+    seen: dict[tuple[str, str], Case] = {}
+    for case in cases:
+        scenario, frame = case.meta["case"], case.meta["frame"]
+        if (first := seen.setdefault((scenario, frame), case)) is not case:
+            raise TightropeError(
+                f"{case.where}: the case {quoted(scenario)} already has the frame {quoted(frame)} "
+                f"at {first.where}; rename or remove one."
+            )
+
+
+def whole_scenarios(cases: list[Case], limit: int) -> list[Case]:
+    scenarios = {frames[0].id: frames for frames in cases_by(cases, "case")}
+    chosen: list[Case] = []
+    for first in spread(cases_by((frames[0] for frames in scenarios.values()), "category")):
+        if chosen and len(chosen) + len(scenarios[first.id]) > limit:
+            break
+        chosen += scenarios[first.id]
+    return chosen
+
+
+def _split_id(id: str) -> tuple[str, str]:
+    """The case and the frame as it is spelled, or two empty strings."""
+    case, _, frame = id.rpartition("_")
+    return (case, frame) if case and frame.upper() in FRAMES else ("", "")
