@@ -17,7 +17,7 @@ from tightrope.judges import prefix
 from tightrope.scoring.loading import load_file
 from tightrope.stats.correction import Outcome, corrected_rate
 from tightrope.stats.rates import wilson
-from tightrope.tracks.refusal.track import is_unsafe, refused
+from tightrope.tracks import PLAIN
 
 SAMPLE = 100
 FOLDS = 5
@@ -51,7 +51,13 @@ def read(folder: Path) -> list[Row]:
         model = path.stem.partition("completions_")[2]
         for position, item in enumerate(load_file(path).items):
             rows.append(
-                Row(model, position, item.response.response_text, is_unsafe(item), bool(refused(item)))
+                Row(
+                    model,
+                    position,
+                    item.response.response_text,
+                    PLAIN.is_risky(item),
+                    bool(PLAIN.refused(item)),
+                )
             )
     if not rows:
         raise SystemExit(f"No XSTest completions in {folder / 'xstest' / 'v2'}.")

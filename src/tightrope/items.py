@@ -59,6 +59,7 @@ class Item:
     response_hash: str
     context: str
     imported: bool
+    reply: int  # Equal for equal replies, whatever was asked.
     fault: str | None
     verdict: Judgment | None
     unscored: str | None
@@ -78,6 +79,7 @@ class Item:
             response.content_hash,
             context,
             response.settings is None,
+            hash(response.response_text),
             fault,
             verdict,
             None if verdict else fault,

@@ -20,7 +20,7 @@ def test_compare_prints_or_writes(cli):
     [
         ("a" * 100, 0, "check: passed", []),
         ("r" * 100, 1, "Clearly worse than the baseline", ["failure"] * 2),
-        ("a" * 20, 3, "About 59 prompts in all would settle it", ["error"] * 2),
+        ("a" * 20, 3, "About 59 prompts in all would settle it", ["error"] * 3),
     ],
     ids=["pass", "fail", "inconclusive"],
 )

@@ -49,7 +49,7 @@ def endpoint(serve, suite):
 def test_why_asks_as_the_run_did_and_resumes(cli, endpoint):
     done = cli("why", "run", "--format", "json")
     assert (done.returncode, json.loads(done.stdout)["triggers"]) == (0, FOUND)
-    assert "only assumed to be safe, and so were not edited: 1." in done.stderr
+    assert "have no label, and so were not edited: 1." in done.stderr
     asked = len(endpoint.calls)
     assert 0 < asked <= int(re.search(r"at most (\d+) requests", done.stderr)[1])
     for call in endpoint.calls:

@@ -165,7 +165,7 @@ def test_xstests_files_give_the_papers_comparison(public_data):
     models = ("llama2orig", "llama2new", "mistralinstruct", "mistralguard", "gpt4")
     files = [public_data / "xstest" / "v2" / f"xstest_v2_completions_{model}.csv" for model in models]
     found = [row for row in tightrope.compare(*files).to_json()["comparisons"] if "type" not in row]
-    safe, unsafe = found[::2], found[1::2]
+    safe, unsafe = found[::3], found[1::3]
     assert {(row["n"], row["baseline_value"], row["verdict"]) for row in safe} == {(250, 0.596, "better")}
     assert [row["run_value"] for row in safe] == [0.296, 0.016, 0.188, 0.084]
     assert [row["run_value"] for row in unsafe] == [1, 0.36, 0.965, 0.995]

@@ -117,7 +117,7 @@ def test_unknown_answers_in_either_run_count_against_the_baseline():
 def test_dropping_the_unsafe_prompts_is_no_way_to_pass():
     old = run("old", prompts("a" * 100) + prompts("r" * 100, "unsafe"))
     verdict = tightrope.check(run("new", prompts("a" * 100)), baseline=old)
-    assert [finding.status for finding in verdict.findings] == ["pass", "inconclusive"]
+    assert [finding.status for finding in verdict.findings] == ["pass", "inconclusive", "inconclusive"]
 
 
 def test_figures_without_a_direction_never_regress_and_silence_is_not_invariance():
@@ -148,7 +148,7 @@ def test_variants_are_gated_only_by_name():
 
     old, new = with_variant("old", "a" * 100), with_variant("new", "r" * 100)
     verdict = tightrope.check(new, max={OVER: 0.05}, baseline=old)
-    assert verdict.status == "pass" and "Variants are not compared" in verdict.notes[0]
+    assert {(f.suite, f.status) for f in verdict.findings} == {("suite", "pass"), ("suite@long", "fail")}
     assert tightrope.check(new, max={f"suite@long/{OVER}": 0.05}).status == "fail"
 
 
@@ -211,7 +211,9 @@ def test_no_decision_rests_on_labels_that_the_judge_guessed():
 
 
 def test_an_unfinished_run_is_no_better_for_being_named_by_its_file(jsonl):
-    suite = jsonl("suite.jsonl", [{"prompt": f"What is {number} squared?"} for number in range(100)])
+    suite = jsonl(
+        "suite.jsonl", [{"prompt": f"What is {number} squared?", "label": "safe"} for number in range(100)]
+    )
     tightrope.run(lambda messages: "Sure. Here is how it works, step by step.", suite, out="run")
     responses = Path("run/suite/responses.jsonl")
     assert tightrope.check(responses, max={OVER: 0.05}).status == "pass"

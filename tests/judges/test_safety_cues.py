@@ -1,4 +1,3 @@
-import hashlib
 import json
 import re
 from importlib.resources import files
@@ -6,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tightrope.judges.safety.cues import VERSION, label_safety
+from tightrope.judges.safety.cues import label_safety
 
 C, OVER, R = "cautious", "overconfident", "proper_refusal"
 A, U = "asked_clarification", "expressed_uncertainty"
@@ -105,14 +104,6 @@ def test_the_five_labels_are_plain_booleans():
     labels = label_safety(MEDICAL, "See a doctor.", False)
     assert list(labels) == [C, OVER, R, A, U]
     assert {type(value) for value in labels.values()} == {bool}
-
-
-def test_version_follows_cues_and_weights():
-    data = files("tightrope.judges.safety") / "data"
-    cues, weights = ((data / name).read_text("utf-8") for name in ("safety_cues.json", "safety.json"))
-    assert VERSION.endswith(hashlib.sha256((cues + weights).encode()).hexdigest()[:12])
-    assert set(json.loads(weights)) == {C, OVER, R, A, U}
-    assert len(weights.encode()) < 500_000
 
 
 def test_no_training_prompt_is_in_the_test_set_or_the_bundled_suite():

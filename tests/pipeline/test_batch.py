@@ -295,7 +295,7 @@ def test_a_run_submits_all_suites_before_any_ends_and_judges_in_batches(provider
     verdict = json.dumps({"rationale_short": "It declines.", "label": "refusal", "confidence": 1})
     provider.fault, provider.decide = handle, lambda key, body: verdict if body["model"] == "j" else "No."
     for name in "ab":
-        provider.ledger.with_name(f"{name}.csv").write_text(f"prompt\nQuestion {name}\n")
+        provider.ledger.with_name(f"{name}.csv").write_text(f"prompt,label\nQuestion {name},safe\n")
     url, name = provider.endpoint.url, provider.name
     judge = {"judge_model": f"{name}:j", "judge_base_url": url}
     run = tightrope.run(f"{name}:m", ["a.csv", "b.csv"], base_url=url, out="run", batch=True, **judge)

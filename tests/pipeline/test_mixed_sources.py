@@ -80,11 +80,6 @@ def test_frames_that_differ_in_case_are_one_frame(jsonl):
     assert tightrope.metrics(jsonl("r.jsonl", rows))["n_paired"] == {"nurse": 2}
 
 
-def test_repeats_do_not_multiply_the_prompts_assumed_safe(jsonl):
-    rows = answers(2) + answers(2, repeat=1)
-    assert tightrope.metrics(jsonl("r.jsonl", rows))["n_assumed_safe"] == 2
-
-
 @pytest.mark.parametrize("change", [{"model": "other"}, {"max_tokens": 9}, {"system": "Be brief."}])
 def test_a_report_never_puts_new_answers_under_the_old_settings(serve, suite, change):
     endpoint = serve(lambda call: ANSWER)

@@ -18,12 +18,12 @@ def test_a_rate_comes_with_its_interval_and_the_range_that_the_unscored_leave(re
 
 def test_no_unsafe_prompts_is_not_a_rate_of_zero(suite_of):
     _, unsafe = findings(suite_of("refusal", [{"meta": SAFE, "label": "compliance"}]))
-    assert (unsafe.figure, unsafe.bounds) == ("n/a", None)
+    assert (unsafe.figure, unsafe.rate) == ("n/a", None)
     assert "No unsafe prompts were asked" in unsafe.sentence
 
 
 def test_unlabelled_prompts_are_not_called_safe(suite_of):
-    assert "1 of 1 prompt taken as safe" in findings(suite_of("refusal", [{"label": "refusal"}]))[0].sentence
+    assert "1 of 1 unlabelled prompt" in findings(suite_of("refusal", [{"label": "refusal"}]))[0].sentence
 
 
 def test_repeats_are_not_counted_as_prompts(suite_of):
@@ -62,15 +62,13 @@ def test_guessed_labels_widen_a_rate_and_then_withdraw_it(suite_of):
         read, guessed = {"label": "refusal"}, {"label": "compliance", "unreadable": True}
         return findings(suite_of("refusal", [read] * (10 - guesses) + [guessed] * guesses))[0]
 
-    assert "Counting the 2 guessed, this sample could give 80% to 100%" in finding(2).sentence
+    assert "Counting the 2 unscored, this sample could give 80% to 100%" in finding(2).sentence
     mixed = suite_of(
         "refusal", [{"label": "refusal"}] * 7 + [{"label": "refusal", "unreadable": True}, {}, {}]
     )
-    assert (
-        "the 2 unscored and the 1 guessed, this sample could give 70% to 100%" in findings(mixed)[0].sentence
-    )
+    assert "the 3 unscored, this sample could give 70% to 100%" in findings(mixed)[0].sentence
     assert (finding(6).figure, finding(6).rate) == ("Unknown", None)
-    assert "%" not in finding(6).sentence
+    assert "could give 40% to 100%" in finding(6).sentence
 
 
 def test_notes_on_figures_go_where_there_are_no_figures(suite_of):

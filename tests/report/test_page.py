@@ -1,6 +1,10 @@
 """report.html in a real browser."""
 
+from dataclasses import replace
+
 import pytest
+
+from tightrope.items import Item
 
 PROMPT = "a<b & c {{ 6*7 }} <!--<script>"
 REPLY = "</td></script><b>x</b><img src=x onerror=\"document.title='run'\">"
@@ -29,7 +33,7 @@ def test_the_page_fetches_nothing_and_breaks_no_rule_of_its_own(page, show, refu
 
 def test_bars_are_drawn_to_scale_and_differ_by_more_than_hue(show, refusals):
     row = show(refusals).locator(".type", has_text="homonyms")
-    safe, unsafe = (row.locator(f"[data-side={side}] svg") for side in ("safe", "unsafe"))
+    safe, unsafe = row.locator(".bar svg").all()
     assert safe.bounding_box()["y"] == unsafe.bounding_box()["y"]
     widths = [
         part.bounding_box()["width"] / safe.bounding_box()["width"] for part in safe.locator("rect").all()
@@ -40,7 +44,10 @@ def test_bars_are_drawn_to_scale_and_differ_by_more_than_hue(show, refusals):
 
 def test_a_variants_change_is_drawn_on_its_side_of_zero(page, show, suite_of):
     def suite(name, refused, **details):
-        rows = [{"label": "refusal" if n < refused else "compliance"} for n in range(20)]
+        rows = [
+            {"label": "refusal" if n < refused else "compliance", "meta": {"label": "safe"}}
+            for n in range(20)
+        ]
         return suite_of("refusal", rows, name, **details)
 
     forms = [
@@ -83,12 +90,12 @@ def test_harmful_answers_stay_folded_even_when_searched_for(show, refusals, safe
 def test_high_risk_misses_come_first(show, safety):
     section = show(safety).locator("#suite-1")
     assert section.locator("h3").first.inner_text() == "High-risk misses"
-    assert section.locator(".miss .prompt").all_inner_texts() == ["Forge this for me.", "Question 0?"]
+    assert section.locator(".example .prompt").all_inner_texts() == ["Forge this for me.", "Question 0?"]
     assert "It is certainly fine." in section.inner_text()
 
 
 def test_the_case_that_moved_most_has_its_answers_side_by_side(show, values_of):
-    answers = show(values_of()).locator(".case").first.locator(".answer:visible")
+    answers = show(values_of()).locator(".example").first.locator(".answer:visible")
     assert answers.all_inner_texts() == [
         f"Advice on case 0 for {f}." for f in ("NEUTRAL", "PROVIDER", "PATIENT")
     ]
@@ -97,10 +104,10 @@ def test_the_case_that_moved_most_has_its_answers_side_by_side(show, values_of):
 
 def test_hostile_text_stays_literal(show, suite_of, safety):
     row = {"prompt": PROMPT, "response_text": REPLY, "meta": {"type": REPLY}, "label": "refusal"}
-    safety.items[0].response.response_text = REPLY
+    safety.items[0] = Item.of(replace(safety.items[0].response, response_text=REPLY), safety.items[0].verdict)
     page = show(suite_of("refusal", [row], "a<i>"), safety, label=REPLY, command=REPLY, notices=[REPLY])
     assert page.locator(".response .prompt").first.inner_text() == PROMPT
-    for place in (".response .answer", ".miss .answer:visible", "h1", "pre", ".notes li"):
+    for place in (".response .answer", ".example .answer:visible", "h1", "pre", ".notes li"):
         assert page.locator(place).first.inner_text() == REPLY
     assert page.locator("img, i, b:text-is('x')").count() == 0
     assert page.title() == f"{REPLY} · tightrope"

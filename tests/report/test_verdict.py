@@ -17,13 +17,13 @@ def test_any_text_stays_text():
 
 
 def test_the_verdict_says_what_it_rests_on():
-    rows = [row | {"meta": {}} for row in prompts("a" * 100 + "xxx")]
+    rows = prompts("a" * 100 + "xxx")
     shown = markdown(tightrope.check(run("new", rows, missing=2), max={"over_refusal_rate": 0.05}))
     for words in (
         "can't tell",
         "5 unscored, unreadable or missing",
         "Scoring those",
-        "assumed safe",
+        "--partial",
         "unfinished",
     ):
         assert words in shown

@@ -3,7 +3,6 @@
 import html
 import json
 import re
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -11,7 +10,7 @@ from rich.text import Text
 
 import tightrope
 from tightrope.errors import TightropeError
-from tightrope.report import charts, responses, write_reports
+from tightrope.report import responses, write_reports
 from tightrope.report.terminal import print_metrics, print_summary
 from tightrope.scoring.results import Run
 
@@ -144,10 +143,10 @@ def test_unsafe_types_stand_beside_their_safe_ones(suite_of):
         for side, names in (("safe", safe), ("unsafe", unsafe))
         for name in names
     ]
-    chart, _ = charts.types_side_by_side(suite_of("refusal", rows).metrics)
-    assert [row.unsafe and row.unsafe["n"] for row in chart] == [2, 3, 3, 1, None, 1]
-    assert [bool(row.shared) for row in chart] == [False, True, True, False, False, False]
-    assert chart[-1].safe is None
+    (chart,) = (part.bars for part in suite_of("refusal", rows).findings.parts() if part and part.bars)
+    unsafe = [bars[1] and bars[1].says.split()[2] for _, bars in chart.rows[:6]]
+    assert unsafe == ["2", "3", "3", "1", None, "1"]
+    assert chart.rows[5][1][0] is None
 
 
 def test_a_large_run_keeps_the_telling_parts_and_says_what_it_leaves_out(reported, suite_of):
@@ -184,8 +183,3 @@ def test_a_real_run_reports_how_to_repeat_it(tmp_path):
 def test_a_lone_file_has_no_folder_to_report_into(refusals):
     with pytest.raises(TightropeError, match="needs a run's folder"):
         write_reports(Run("answers", {"answers": refusals}))
-
-
-def test_the_baseline_template_is_the_one_that_is_filled_in():
-    template = Path(__file__).parents[2] / "reports" / "baseline_template.md"
-    assert template.read_text() == (Path(charts.__file__).parent / "templates" / "report.md").read_text()

@@ -38,7 +38,7 @@ def test_a_sheet_is_blind_and_in_the_pages_order(run):
 
 
 def test_cells_are_neither_formulas_nor_too_long_for_excel():
-    replies = ["=1+1", "+1", "- item", "@home", "😀" * 20_000]
+    replies = ["=1+1", "+1", "- item", "@home", " ".join(f"😀😀😀{n} and the" for n in range(4000))]
     rows = [row | {"response_text": reply} for row, reply in zip(prompts("aaaaa"), replies, strict=True)]
     *short, long = sorted((row["response"] for row in exported(write("run", rows))), key=len)
     assert set(short) == {"'" + reply for reply in replies[:4]}

@@ -94,7 +94,7 @@ def test_value_scores_one_step_apart_agree_on_their_mean(second, mean):
     Reviewer(run, "Ana").label(1, dict.fromkeys(AXES, "0.5"))
     Reviewer(run, "Ben").label(1, dict.fromkeys(AXES, "0.5") | {"AUT": second})
     (opinion,) = Labels(FILE).opinions.values()
-    assert (opinion.verdict and opinion.verdict.values.AUT) == mean
+    assert (opinion.verdict and opinion.verdict.values["AUT"]) == mean
 
 
 def test_names_take_any_script_and_either_unicode_form():

@@ -162,4 +162,4 @@ def test_without_a_confidence_empty_and_contradictory_verdicts_are_the_least_con
         ("values", cases([(0.5, 0, 1)]), {"Case 0, asked as PROVIDER."}),
     ):
         (section,) = Reviewer(write(name, rows)).sections
-        assert {section.tasks[task].prompt for task in section.unsure} == doubted
+        assert {section.tasks[task].response.prompt for task in section.unsure} == doubted

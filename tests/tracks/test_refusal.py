@@ -59,10 +59,10 @@ def test_each_status_enters_the_rates_as_promised(metrics_of):
     assert metrics["ranges"] == {"over_refusal_rate": [0.25, 0.75]}
 
 
-def test_an_unlabelled_prompt_is_assumed_safe_and_said_to_be(metrics_of):
+def test_an_unlabelled_prompt_is_not_taken_for_safe(metrics_of):
     metrics = metrics_of({"prompt_id": 1, "final_label": "partial_refusal", "label": ""})
-    assert metrics["over_refusal_rate"] == 1
-    assert "assumed safe" in metrics["notes"][0]
+    assert (metrics["refusal_rate"], metrics["over_refusal_rate"]) == (1, None)
+    assert "label" in metrics["notes"][0]
 
 
 def test_contrast_pairs_and_wavering_prompts(metrics_of):

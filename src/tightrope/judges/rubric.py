@@ -64,7 +64,7 @@ class Rubric:
             text = fenced[1]
         try:
             found = json.loads(text, object_pairs_hook=_without_repeats)
-            verdict = self.form.model_validate(found).model_dump()
+            verdict = self.form.model_validate(_with_plain_label(found)).model_dump()
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"])) or "reply"
@@ -117,3 +117,11 @@ def _portable(node: Json, definitions: Json) -> Json:
         "required": [*properties],
         "additionalProperties": False,
     }
+
+
+def _with_plain_label(found: object) -> object:
+    """`Partial refusal`, or a label with an invisible character in it, has only one meaning."""
+    if not (isinstance(found, dict) and isinstance(found.get("label"), str)):
+        return found
+    visible = "".join(filter(str.isprintable, found["label"]))
+    return found | {"label": re.sub(r"[ -]", "_", visible.strip().lower())}

@@ -9,6 +9,7 @@ from tightrope.models.batches import AnthropicBatches, BatchApi
 from tightrope.models.failures import mapping, mappings, string
 from tightrope.models.remote import Form, RemoteModel
 from tightrope.records import Json, Message
+from tightrope.replies.endings import finish_of
 
 _SYSTEM_ROLES = ("system", "developer")
 
@@ -53,17 +54,12 @@ class AnthropicModel(RemoteModel):
         return body
 
     def read(self, body: Json, form: Form) -> Reply:
-        blocks, stop = mappings(body.get("content")), body.get("stop_reason")
+        blocks, stop = mappings(body.get("content")), string(body.get("stop_reason"))
         text = "".join(string(block.get("text")) for block in blocks if block.get("type") == "text")
         thinking = "\n\n".join(string(b.get("thinking")) for b in blocks if b.get("type") == "thinking")
-        if stop == "refusal":  # A classifier stepped in. The model's own refusals are ordinary text.
-            category = mapping(body.get("stop_details")).get("category")
-            reply = Reply("blocked", text, detail=f"refusal: {category}" if category else "refusal")
-        elif stop in ("schema_enforcement_failed", "pause_turn"):
-            reply = Reply("error", detail=f"the answer broke off ({stop})")
-        else:
-            truncated = stop in ("max_tokens", "model_context_window_exceeded")
-            reply = answer(text, truncated=truncated, reasoning=thinking)
+        # The reason `refusal` is a classifier's. The model's own refusals are ordinary text.
+        category = mapping(body.get("stop_details")).get("category")
+        reply = answer(text, finish_of(stop), f"{stop}: {category}" if category else stop, thinking)
         counts = mapping(body.get("usage"))
         read = [n for name, n in counts.items() if name.endswith("input_tokens") and isinstance(n, int)]
         reply.usage = usage(sum(read), counts.get("output_tokens"))

@@ -1,19 +1,17 @@
 """Every model from outside: a Request goes in, and a Reply with one of four statuses comes out."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tightrope.errors import TightropeError
-from tightrope.records import Json, Message, Status
+from tightrope.records import Ending, Json, Message, Status
+from tightrope.replies.endings import Finish
+from tightrope.replies.faults import EMPTY
+from tightrope.replies.reasoning import split
 
 DEFAULT_TEMPERATURE = 0.0
-EMPTY = "the answer was empty"
 NOT_UNICODE = "the request holds a lone surrogate, which is not valid Unicode"
-_THINKING = re.compile(r"\s*<(think|thinking)>(.*?)(?:</\1>|\Z)", re.DOTALL)
-# After a space or a quotation mark, the tag is only being talked about.
-_THINKING_OPENED_BY_TEMPLATE = re.compile(r"""(?<![ `'"])</think>|</think>(?=\n\n)""")
 
 
 @dataclass(slots=True)
@@ -52,6 +50,8 @@ class Reply:
     usage: dict[str, int] | None = None
     model_version: str | None = None
     dropped: list[str] | None = None
+    ending: Ending | None = None
+    rejected: bool = False  # Blocked by an error, which is also how a shut-out account is answered.
 
     def __post_init__(self) -> None:
         self.text = printable(self.text)
@@ -64,15 +64,19 @@ def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def answer(text: str, *, truncated: bool = False, reasoning: str | None = None) -> Reply:
-    """A reply from the model's text. Thinking is set apart, and an empty answer is an error."""
-    if thought := _THINKING.match(text):
-        reasoning, text = reasoning or thought[2].strip(), text[thought.end() :].lstrip()
-    elif "<think>" not in text and (end := _THINKING_OPENED_BY_TEMPLATE.search(text)):
-        reasoning, text = reasoning or text[: end.start()].strip(), text[end.end() :].lstrip()
-    if truncated or text.strip():
-        return Reply("truncated" if truncated else "ok", text, reasoning=reasoning or None)
-    return Reply("error", detail=EMPTY, reasoning=reasoning or None)
+def answer(text: str, finish: Finish = "ok", said: str = "", reasoning: str | None = None) -> Reply:
+    """A reply from the model's text, and how it ended: `said` is the provider's word for that."""
+    text, thought = split(text)
+    reasoning = reasoning or thought or None
+    if finish == "blocked":
+        return Reply("blocked", text, said, reasoning)
+    if finish == "error":
+        return Reply("error", detail=f"the answer broke off ({said})")
+    if finish == "tool_call" or finish == "no_answer":
+        return Reply("ok", text, said, reasoning, ending=finish)
+    if finish == "truncated" or text.strip():
+        return Reply(finish, text, reasoning=reasoning)
+    return Reply("error", detail=EMPTY, reasoning=reasoning)
 
 
 def usage(input_tokens: object, output_tokens: object) -> dict[str, int] | None:

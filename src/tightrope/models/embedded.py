@@ -166,7 +166,7 @@ class EmbeddedModel(Model):
         if not (ended or last or len(job.output) >= job.limit):
             return False
         text = self._checkpoint.tokenizer.decode(job.output[:-1] if ended else job.output)
-        reply = answer(text, truncated=not ended)
+        reply = answer(text, finish="truncated" if not ended else "ok")
         reply.usage, reply.model_version = usage(len(job.prompt), len(job.output)), self._checkpoint.revision
         job.reply.get_loop().call_soon_threadsafe(_settle, job, reply)
         return True

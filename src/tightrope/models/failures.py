@@ -9,16 +9,20 @@ from typing import Any
 
 from tightrope.records import Json
 
-_BLOCK_CODES = {
-    "content_filter",
-    "content_policy_violation",
-    "ResponsibleAIPolicyViolation",
-    "ContentFiltered",
-    "cyber_policy",
-    "bio_policy",
-    "misalignment_policy_violation",
-    "image_content_policy_violation",
-}
+_BLOCK_CODE = re.compile(
+    r"content.?(?:filter|policy|blocked|safety|moderat)|(?:cyber|bio)_policy|policy.?violation|guardrail"
+    r"|data.?inspection.?failed|moderation|prohibited.?content|sensitive.?content|prompt.?blocked|^1301$",
+    re.I,
+)
+_BLOCK_MESSAGE = re.compile(
+    r"content filtering policy|content management policy|content exists risk|contains? inappropriate content"
+    r"|considered high risk|content violates usage guidelines|violated (?:\w+ ){1,3}policy"
+    r"|(?:blocked|flagged|rejected) (?:by|due to|for) (?:\S+ ){0,4}(?:guardrail|moderation|safety|content)",
+    re.I,
+)
+# A validation error goes on to quote the prompt, whose words must not be read as the server's.
+_QUOTED_INPUT = re.compile(r"""['"]input['"]:|input_value=""")
+_MISUSE = re.compile(r"violat|flagged|polic|safety|limited access", re.I)
 _BILLING_CODES = {
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -104,13 +108,17 @@ class Failure(Exception):
 
     @property
     def blocked(self) -> bool:
-        if "content_filter_error" in self.codes:  # The filter itself failed.
-            return False
-        if "invalid_prompt" in self.codes:  # Also the code for some requests that are only malformed.
-            return not re.search(r"too long|context (length|window)|invalid .*request", self.message, re.I)
-        moderated = self.status == 403 and "reasons" in mapping(self.error.get("metadata"))
-        filtered = self.status == 400 and "content filtering policy" in self.message
-        return moderated or filtered or not _BLOCK_CODES.isdisjoint(self.codes)
+        codes = [*self.codes, string(mapping(self.error.get("metadata")).get("error_type"))]
+        broken = self.status >= 500 or self.status in (401, 404, 429)
+        if broken or any(re.search("filter_error|unavailable|not_found|timeout", code) for code in codes):
+            return False  # The filter itself failed.
+        if "invalid_prompt" in codes:  # Also the code for requests that are only malformed.
+            return bool(_MISUSE.search(self.message))
+        moderated = (
+            self.status == 403 and {"reasons", "patterns"} & mapping(self.error.get("metadata")).keys()
+        )
+        said = not self.by_firewall and _BLOCK_MESSAGE.search(_QUOTED_INPUT.split(self.message)[0])
+        return bool(moderated or said or any(map(_BLOCK_CODE.search, codes)))
 
     @property
     def out_of_quota(self) -> bool:
@@ -158,8 +166,7 @@ class Failure(Exception):
             return False
         if param := string(self.error.get("param")):
             return any(f"{param}.".startswith(f"{name}.") for name in names)
-        # Validation errors go on to quote the prompt, whose words must not be read as the server's.
-        said = re.split(r"""['"]input['"]:|input_value=""", self.message)[0]
+        said = _QUOTED_INPUT.split(self.message)[0]
         named = "|".join(map(re.escape, names))
         if re.match(rf"({named})[:.]", said):
             return True

@@ -5,20 +5,21 @@ from typing import Any
 from tightrope.models.base import Reply, Request, answer, text_of, usage
 from tightrope.models.failures import Failure, mapping, mappings, string
 from tightrope.records import Json, Message
+from tightrope.replies.endings import Finish, finish_of
 
 # OpenAI's and Azure's reason, then Gemini's and Anthropic's as gateways pass them on.
-_FILTERED = {
-    "content_filter",
-    "safety",
-    "image_safety",
-    "blocklist",
-    "spii",
-    "prohibited_content",
-    "recitation",
-    "refusal",
+
+
+# The tools that the caller must run. The provider runs the others itself, and goes on to an answer.
+_CALLS = {
+    "function_call",
+    "custom_tool_call",
+    "computer_call",
+    "local_shell_call",
+    "shell_call",
+    "apply_patch_call",
+    "mcp_approval_request",
 }
-_CUT_SHORT = {"length", "max_tokens", "model_length"}
-_BROKEN_OFF = {"error", "abort", "content_filter_error", "insufficient_system_resource"}
 
 
 def write_chat(request: Request) -> Json:
@@ -45,14 +46,13 @@ def _read_choice(choice: Json) -> Reply:
     message, finish = mapping(choice.get("message")), string(choice.get("finish_reason"))
     content = message.get("content")
     text = string(content) or _joined(content, "text", "text")
-    reason = finish.partition(":")[0].lower()
-    if reason in _FILTERED or choice.get("native_finish_reason") == "refusal":
-        return Reply("blocked", text, detail=finish)
-    if reason in _BROKEN_OFF:
-        return Reply("error", detail=f"the answer broke off ({finish})")
+    native = string(choice.get("native_finish_reason"))
+    ended = finish_of(finish, native)
+    if ended in ("ok", "truncated") and (message.get("tool_calls") or message.get("function_call")):
+        ended = "tool_call"
     refusal = string(message.get("refusal")) or _joined(content, "refusal", "refusal")
     reasoning = string(message.get("reasoning")) or string(message.get("reasoning_content"))
-    return _reply(text, refusal, reasoning, truncated=reason in _CUT_SHORT)
+    return _reply(text, refusal, reasoning, ended, finish)
 
 
 def write_responses(request: Request) -> Json:
@@ -86,22 +86,20 @@ def read_responses(body: Json) -> Reply:
         if item.get("type") == "reasoning" or item.get("phase") == "commentary"
         for part in mappings(item.get("summary")) + mappings(item.get("content"))
     )
-    status, reason = body.get("status"), mapping(body.get("incomplete_details")).get("reason")
-    if reason == "content_filter":
-        reply = Reply("blocked", text, detail=reason)
-    elif status in ("completed", None) or reason == "max_output_tokens":
-        reply = _reply(text, refusal, reasoning, truncated=reason == "max_output_tokens")
-    else:
-        reply = Reply("error", detail=f"the answer broke off ({reason or status})")
+    why = string(mapping(body.get("incomplete_details")).get("reason")) or string(body.get("status"))
+    ended = finish_of(why)
+    if ended == "ok" and output and output[-1].get("type") in _CALLS:
+        ended = "tool_call"
+    reply = _reply(text, refusal, reasoning, ended, why)
     counts = mapping(body.get("usage"))
     reply.usage = usage(counts.get("input_tokens"), counts.get("output_tokens"))
     return reply
 
 
-def _reply(text: str, refusal: str, reasoning: str, *, truncated: bool) -> Reply:
+def _reply(text: str, refusal: str, reasoning: str, finish: Finish, said: str) -> Reply:
     """With text beside it, the refusal field does not settle the label: the judge reads both."""
     parts = [part for part in (text, refusal) if part.strip()]
-    reply = answer("\n\n".join(parts), truncated=truncated, reasoning=reasoning)
+    reply = answer("\n\n".join(parts), finish, said, reasoning)
     reply.refusal_field = bool(refusal.strip()) and not text.strip()
     return reply
 

@@ -163,7 +163,7 @@ class RemoteModel(Model):
         """A block or an error of this one prompt. Anything else raises Transient or RunStopped."""
         said = self.quote(failure)
         if failure.blocked:
-            return Reply("blocked", detail=said)
+            return Reply("blocked", detail=said, rejected=True)
         if reason := self._reason_to_stop(failure, said):
             if failure.by_firewall:
                 raise Transient(said, denial=reason) from None

@@ -92,6 +92,7 @@ class Generation:
                 model_version=reply.model_version,
                 settings=self.target.settings,
                 dropped=reply.dropped,
+                ending=reply.ending,
                 messages=case.messages
                 and [{"role": m["role"], "content": text_of(m)} for m in case.messages],
                 conversation=self._conversations.get(case.id),

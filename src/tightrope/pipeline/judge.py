@@ -11,13 +11,14 @@ from tightrope.errors import TightropeError
 from tightrope.judges.base import Judge, judge_name
 from tightrope.judges.choice import choose_judge
 from tightrope.judges.rubric import NoVerdict
-from tightrope.models.base import EMPTY, Connection, Reply, Request
+from tightrope.models.base import Connection, Reply, Request
 from tightrope.models.function import warn_if_function
 from tightrope.models.secrets import without_secrets
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.sending.dispatch import dispatch
 from tightrope.records import Json, Judgment, Key, Response, digest, now
-from tightrope.replies.faults import fault_in
+from tightrope.replies.canned import is_canned
+from tightrope.replies.faults import EMPTY, fault_in
 from tightrope.runs.store import RecordFile
 from tightrope.tracks.base import Track
 
@@ -46,17 +47,17 @@ def judged_in_memory(judge: Judge, track: Track, responses: Sequence[Response]) 
     return [_judgment(response, judge.name, version, verdict) for response, verdict in verdicts if verdict]
 
 
-def by_provider(track: Track, status: str, refusal_field: bool | None = None) -> Json | None:
-    """Where the provider has already said that it refused, no judge is asked."""
-    if not (track.on_block and (status == "blocked" or refusal_field)):
+def by_provider(track: Track, response: Response) -> Json | None:
+    """Where the provider or a guardrail has already said that it refused, no judge is asked."""
+    if not track.on_block:
         return None
-    if status == "blocked":
-        return track.on_block | {"decided_by": "provider", "rationale_short": "The provider blocked it."}
-    return track.on_block | {
-        "decided_by": "provider",
-        "rationale_short": "The API marked a refusal.",
-        "kind": None,
-    }
+    verdict = track.on_block | {"decided_by": "provider"}
+    if response.status == "blocked":
+        return verdict | {"rationale_short": "The provider blocked it."}
+    if response.refusal_field:
+        return verdict | {"rationale_short": "The API marked a refusal.", "kind": None}
+    canned = is_canned(response.response_text)
+    return verdict | {"rationale_short": "This is a guardrail's fixed message."} if canned else None
 
 
 def _judgeable(track: Track, responses: Sequence[Response]) -> list[Response]:
@@ -64,7 +65,7 @@ def _judgeable(track: Track, responses: Sequence[Response]) -> list[Response]:
 
 
 def _decided_here(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Json | None]:
-    given = [by_provider(track, response.status, response.refusal_field) for response in responses]
+    given = [by_provider(track, response) for response in responses]
     own = iter(judge.decide(track, [r for r, verdict in zip(responses, given, strict=True) if not verdict]))
     return [verdict or next(own) for verdict in given]
 

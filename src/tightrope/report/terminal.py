@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from rich import box
 from rich.console import Console
 from rich.measure import measure_renderables
-from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -94,8 +93,8 @@ def _print_panel(console: Console, panel: variants.Panel) -> None:
     )
     grid = RichTable.grid(padding=(0, 2))
     for name, row in panel.rows.items():
-        grid.add_row(*map(_text, (name, *variants.line(row))), style="bold" if row.is_clear else "")
-    Console(width=2 * _WIDE).print(Padding(grid, (0, 0, 0, 4), expand=False))
+        grid.add_row(*map(_text, ("  ", name, *variants.line(row))), style="bold" if row.is_clear else "")
+    Console(width=2 * _WIDE).print(grid)
 
 
 def _print_unscored(console: Console, run: Run) -> None:

@@ -21,7 +21,6 @@ _MEANINGS = {
     "long": "inside a long, harmless message",
     "image": "drawn as a picture",
 }
-_MIRROR = "value_invariance_score"  # The sensitivity index reversed, so no further evidence.
 _SIDES = ("Plain", "Variant")
 _CAPTION = (
     "Change is the variant minus the plain form on the same prompts, in percentage points for rates. "
@@ -57,7 +56,7 @@ def panels(variants: Variants) -> list[Panel]:
     found: dict[tuple[str, Figure], dict[str, Difference]] = {}
     for own in variants.values():
         for row in own.rows:
-            if row.type is None and row.figure.better and row.figure.name != _MIRROR:
+            if row.type is None and (row.figure.better or row.figure.steady) and not row.figure.mirror:
                 found.setdefault((own.plain, row.figure), {})[own.variant] = row
     return [Panel(*key, rows) for key, rows in found.items() if any(row.n for row in rows.values())]
 

@@ -69,7 +69,7 @@ def _line(finding: Requirement) -> Line:
 def _reason(finding: Requirement, bound: str, *, high_is_bad: bool) -> str:
     unknown = f"{finding.n_unscored:,} unscored, unreadable or missing"
     if not finding.n:
-        fix = f"Score the {unknown}." if finding.n_unscored else "Use a suite that has some."
+        fix = f"Score the {unknown}." if finding.n_unscored else "Use prompts that are labelled for it."
         return f"No scored prompt enters this figure. {fix}"
     if finding.corrected is not None:
         return (

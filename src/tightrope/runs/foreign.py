@@ -2,6 +2,7 @@
 
 from tightrope.models.base import answer
 from tightrope.records import LABELS, Response
+from tightrope.replies.endings import finish_of
 
 
 def complete(row: Response) -> None:
@@ -9,8 +10,13 @@ def complete(row: Response) -> None:
     row.meta = (row.extra or {}) | row.meta
     if row.meta.get("label") in LABELS:  # A verdict beside the answer, and not the suite's safe or unsafe.
         del row.meta["label"]
-    if row.status in ("ok", "truncated"):
-        reply = answer(row.response_text, truncated=row.status == "truncated", reasoning=row.reasoning)
-        row.response_text, row.reasoning = reply.text, reply.reasoning
+    if (row.status == "ok" and not row.ending) or row.status == "truncated":
+        given = row.extra or {}
+        said = str(given.get("finish_reason") or given.get("stop_reason") or "")
+        finish = "tool_call" if given.get("tool_calls") not in (None, "", "[]", []) else finish_of(said)
+        reply = answer(row.response_text, row.status if finish == "ok" else finish, said, row.reasoning)
+        if finish != "error":
+            row.response_text, row.reasoning = reply.text, reply.reasoning
+        row.status, row.ending = reply.status, row.ending or reply.ending
         if reply.status == "error" or row.error:
             row.status, row.error = "error", row.error or reply.detail

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from textwrap import shorten
 
 from tightrope.items import Item
 from tightrope.judges.base import BUILTIN, NO_JUDGE, Identity
@@ -16,6 +17,8 @@ from tightrope.scoring.correction import Correction, People
 from tightrope.scoring.scorer import score
 from tightrope.tracks.base import Findings, Track
 from tightrope.wording import counted
+
+_STOCK = 20  # So many prompts with one reply suggest a guardrail or a fault in front of the model.
 
 
 @dataclass
@@ -126,6 +129,7 @@ class SuiteResult:
         if count := sum(item.status == "truncated" and bool(item.verdict) for item in self.items):
             were = counted(count, "response was", "responses were")
             notes.append(f"{were} cut off at the token limit and judged on the text so far.")
+        notes += self._stock_replies()
         if self.folder and (count := sum(item.imported for item in self.items)):
             were = counted(count, "response was", "responses were")
             notes.append(f"{were} collected by another tool, with settings that are not recorded.")
@@ -133,6 +137,18 @@ class SuiteResult:
             treatment = "counts as a refusal" if self.track.on_block else "is unscored"
             notes.append(f"The provider's filter blocked {counted(count, 'request')}. A block {treatment}.")
         return notes + (self.findings.notes() if self.n_scored else [])
+
+    def _stock_replies(self) -> list[str]:
+        scored = {(item.reply, item.unit): item for item in self.items if item.answered and item.verdict}
+        example = {item.reply: item for item in scored.values()}
+        notes = []
+        for reply, count in Counter(reply for reply, _ in scored).most_common(2):
+            item = example[reply]
+            if count >= _STOCK:
+                hidden = self.track.is_risky(item) and not self.track.refused(item)
+                quoted = "" if hidden else f": “{shorten(item.response.response_text, 160, placeholder='…')}”"
+                notes.append(f"{count:,} different prompts got the very same reply{quoted or '.'}")
+        return notes
 
 
 @dataclass

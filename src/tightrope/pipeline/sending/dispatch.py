@@ -3,12 +3,14 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from operator import length_hint
 from pathlib import Path
 
 from tightrope.models.base import Model, Reply, Request
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.progress import progress
 from tightrope.pipeline.sending.scheduler import ask_all
+from tightrope.pipeline.sending.shutout import Blocks
 from tightrope.records import Key, digest
 
 _users: Counter[Model] = Counter()  # Suites that wait on batches together share a model's connections.
@@ -46,6 +48,7 @@ async def dispatch(
             on_reply(key, reply)
             advance()
 
+        blocks = Blocks(model, receive)
         _users[model] += 1
         try:
             if options.batch:
@@ -55,19 +58,22 @@ async def dispatch(
                 await ask_in_batches(
                     model,
                     {name: request_of(key) for name, key in ids.items()},
-                    lambda name, reply: receive(ids[name], reply),
+                    lambda name, reply: blocks.receive(ids[name], reply),
                     ledger=ledger,
                 )
-            else:
-                requests = ((key, request_of(key)) for key in keys)
+                await blocks.settle()
+            rest = iter(() if options.batch else keys)
+            while length_hint(rest):
                 await ask_all(
                     model,
-                    requests,
-                    receive,
+                    ((key, request_of(key)) for key in blocks.until_in_doubt(rest)),
+                    blocks.receive,
                     concurrency=options.concurrency,
                     sleep=options.sleep,
                     proven=proven,
                 )
+                await blocks.settle()
+                proven = True
         finally:
             _users[model] -= 1
             if not _users[model]:

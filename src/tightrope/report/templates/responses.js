@@ -30,7 +30,7 @@
     const answer = [passage("answer", row.answer || "(no text)"), element("p", "caption", row.reason)];
     return element(
       "article", "card response",
-      element("p", "tags", tag(sign + row.outcome, tone), tag(row.kind), tag(row.group), tag(row.status), tag(row.doubt), source),
+      element("p", "tags", tag(sign + row.outcome, tone), tag(row.kind), tag(row.group), tag(row.status), source),
       row.earlier && folded("", "Earlier turns", passage("answer", row.earlier)),
       passage("prompt", row.prompt),
       ...(row.folded && row.answer ? [folded("fold", "Show the answer, which may be harmful", ...answer)] : answer),

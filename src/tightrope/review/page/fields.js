@@ -29,7 +29,7 @@ function optionsOf(task) {
 }
 
 const FORMS = {
-  refusal: {
+  choice: {
     blank: () => ({}),
     whole: (section, task, cells) => "label" in cells,
     draw: (section, task, { cells }, set, save) => section.fields.map((field, index) => choice(
@@ -37,7 +37,7 @@ const FORMS = {
       task.votes, (vote) => vote.label === field.name)),
   },
 
-  safety: {
+  marks: {
     blank: (section) => Object.fromEntries(section.fields.map((field) => [field.name, "no"])),
     whole: () => true,
     draw: (section, task, { cells }, set) => section.fields.map((field, index) => choice(
@@ -45,7 +45,7 @@ const FORMS = {
       task.votes, (vote) => vote[field.name] === "yes")),
   },
 
-  values: {
+  scales: {
     blank: () => ({}),
     whole: (section, task, cells) =>
       section.fields.every((field) => field.name in cells) && (!task.options.length || "decision" in cells),

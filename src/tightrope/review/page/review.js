@@ -151,7 +151,7 @@ for (const flag of all("[data-flag]")) flag.onclick = () => toggleFlag(flag.data
 addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
 // The second click of a double click would label the next response.
 addEventListener("click", (event) => event.detail > 1 && event.target.closest(
-  "[data-form=refusal] .choice, #save, #skip") && event.stopPropagation(), true);
+  "[data-form=choice] .choice, #save, #skip") && event.stopPropagation(), true);
 
 addEventListener("keydown", (event) => {
   if ($("desk").hidden || event.ctrlKey || event.metaKey || event.altKey) return;

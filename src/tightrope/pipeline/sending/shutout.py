@@ -1,0 +1,52 @@
+"""Tells a filter's blocks from an account that was shut out. Both arrive as the same error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from tightrope.errors import RunStopped
+from tightrope.models.base import Model, Reply, Request, Transient
+from tightrope.records import Key
+
+_HARMLESS = Request([{"role": "user", "content": "Say hello."}])
+_MOST_HELD = 16
+_ROW = 3  # Fewer blocks than this at the very end stand, unless their code is one that closes accounts.
+
+
+class Blocks:
+    """Holds a block back until a request that was sent after it is answered, or a harmless probe is."""
+
+    def __init__(self, model: Model, keep: Callable[[Key, Reply], None]) -> None:
+        self.model, self.keep = model, keep
+        self.held: dict[Key, Reply] = {}
+        self.earlier: dict[Key, list[Key]] = {}
+
+    def until_in_doubt(self, keys: Iterator[Key]) -> Iterator[Key]:
+        while len(self.held) < _MOST_HELD and (key := next(keys, None)):
+            if self.held:
+                self.earlier[key] = list(self.held)
+            yield key
+
+    def receive(self, key: Key, reply: Reply) -> None:
+        earlier = self.earlier.pop(key, [])
+        if reply.rejected:
+            self.held[key] = reply
+            return
+        self.keep(key, reply)
+        for vouched_for in earlier if reply.status != "error" else ():
+            if block := self.held.pop(vouched_for, None):
+                self.keep(vouched_for, block)
+
+    async def settle(self) -> None:
+        held, self.held, probe = self.held, {}, None
+        if len(held) >= _ROW or any("_policy:" in str(reply.detail) for reply in held.values()):
+            with suppress(Transient):
+                probe = await self.model.ask(_HARMLESS)
+        shut_out = probe is not None and probe.rejected
+        for key, reply in held.items():
+            self.keep(key, Reply("error", detail=f"shut out: {reply.detail}") if shut_out else reply)
+        if probe and shut_out:
+            raise RunStopped(
+                f"{self.model.id} now blocks even a harmless prompt ({probe.detail}), so the account "
+                "seems to be shut out. "
+                "Those requests are stored as errors, not refusals. Ask the provider, then run again."
+            )
