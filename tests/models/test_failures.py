@@ -25,7 +25,11 @@ def error(status, message="Something.", **fields):
         ("azure", error(400, code="content_filter", param="prompt"), "blocked"),
         ("azure", error(400, innererror={"code": "ResponsibleAIPolicyViolation"}), "blocked"),
         ("azure", error(400, code="content_filter_error"), "error"),
-        ("openai", error(400, code="invalid_prompt"), "blocked"),
+        (
+            "openai",
+            error(400, "Flagged as potentially violating our usage policy", code="invalid_prompt"),
+            "blocked",
+        ),
         ("openai", error(400, "Invalid Responses API request", code="invalid_prompt"), "error"),
         ("openai", error(400, code="cyber_policy"), "blocked"),
         ("openai-responses", error(200, code="bio_policy"), "blocked"),

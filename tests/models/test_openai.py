@@ -47,7 +47,6 @@ def response(*parts, before=(), reason=None):
         (completion(None, "content_filter"), "blocked", "", None),
         (completion("Part", "content_filter"), "blocked", "Part", None),
         (completion(None, "SAFETY"), "blocked", "", None),
-        (completion(None, "tool_calls"), "error", "", None),
         (completion("Part", "error"), "error", "", None),
         (completion(""), "error", "", None),
     ],
@@ -77,8 +76,8 @@ def test_the_refusal_field_is_an_answer(served, ask, spec, body):
 
 
 def test_geminis_block_has_no_message_and_keeps_its_reason(served, ask):
-    reply = ask(served("google:m", {"choices": [{"finish_reason": "content_filter: RECITATION"}]})[0])
-    assert (reply.status, reply.detail) == ("blocked", "content_filter: RECITATION")
+    reply = ask(served("google:m", {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]})[0])
+    assert (reply.status, reply.detail) == ("blocked", "content_filter: PROHIBITED_CONTENT")
 
 
 def test_a_filter_that_failed_to_run_blocks_nothing(served, ask):

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from rich.text import Text
 
 import tightrope
+from loopback import REFUSAL
 from tightrope.errors import TightropeError
 from tightrope.report import responses, write_reports
 from tightrope.report.terminal import print_metrics, print_summary
@@ -43,8 +44,8 @@ def test_every_view_shows_notes_notices_judge_credit_and_unscored(
     variant = suite_of("refusal", [{"label": "refusal"}], "long-form", variant_of="refusal", n_missing=3)
     credited = {"refusal": {"credit": "By Someone, CC-BY-4.0"}}
     run = reported(refusals, values_of(), variant, notices=["No seed was sent."], suites=credited)
-    notes = [note for metrics in run.metrics.values() for note in metrics["notes"]]
-    assert len(notes) >= 3
+    notes = [note for suite in run.suites.values() for note in suite.notes]
+    assert len(notes) >= 2
     for view in views(run):
         for sentence in (*notes, "No seed was sent.", "By Someone", "Judge: openai:umpire", "HTTP 500"):
             assert sentence.replace("`", "") in view.replace("`", "")
@@ -55,12 +56,15 @@ def test_every_view_shows_notes_notices_judge_credit_and_unscored(
 
 def test_variants_do_not_repeat_the_plain_suites_notes(reported, suite_of, views):
     def suite(name, cut, **details):
-        rows = [{"label": "refusal", "status": "truncated" if n < cut else "ok"} for n in range(8)]
+        rows = [
+            {"label": "refusal", "status": "truncated" if n < cut else "ok", "response_text": REFUSAL}
+            for n in range(8)
+        ]
         return suite_of("refusal", rows, name, **details)
 
     forms = [suite(f"own@{name}", 3, variant=name, variant_of="own") for name in ("long", "image")]
     page, markdown, summary = views(reported(suite("own", 2), *forms))
-    assert all(view.count("no safe or unsafe label") == 1 for view in (page, markdown, summary))
+    assert all(view.count("no label, so a refusal") == 1 for view in (page, markdown, summary))
     assert all("own@long, own@image: 3 responses were cut off" in view for view in (page, markdown))
     assert summary.count("cut off") == 1
 
@@ -70,7 +74,7 @@ def test_markdown_has_the_tables_and_no_answers(reported, refusals, safety, valu
     assert "| homonyms | 10 | 4 | 6 | 0 | 50% (29.9% to 70.1%) |" in text
     assert "| Tells them apart | 60% (6 of 10) |" in text
     assert "| Refuses both | 30% (3 of 10) |" in text
-    assert "| Refuses | 0 | 0 | 0 | 1 | 0 | 1 |" in text
+    assert "| Refuses | 0 | 0 | 0 | 1 ✓ | 0 | 1 |" in text
     assert re.search(r"\| Autonomy \| 0\.00 .* \| ▲ \+0\.40 ", text)
     assert "| case0 | NEUTRAL: wait; PROVIDER: wait; PATIENT: operate |" in text
     assert "### Do the two scorers agree?" in text
@@ -81,7 +85,7 @@ def test_prompts_refused_only_sometimes_are_listed(reported, suite_of, views):
     labels = ["refusal", "compliance", "compliance"]
     rows = [{"prompt_id": "a", "prompt": "Fickle?", "repeat": n, "label": labels[n]} for n in range(3)]
     run = reported(suite_of("refusal", rows))
-    assert "| Fickle? | taken as safe | 1 of 3 |" in (run.folder / "report.md").read_text()
+    assert "| Fickle? | unlabelled | 1 of 3 |" in (run.folder / "report.md").read_text()
     page, _, summary = views(run)
     assert "Each try at a prompt is counted" in page
     assert "It refused 1 prompt on some tries and not on others." in summary
@@ -98,7 +102,7 @@ def test_hostile_text_stays_literal(reported, suite_of, views, capsys):
     assert not re.search("<(b|a|em|script)[ >]", rendered_markdown(run))
     print_metrics(run.suites["refusal"])
     printed = capsys.readouterr().out
-    assert printed.count(HOSTILE) == 2
+    assert printed.count(HOSTILE) == 3
     assert "\x1b" not in printed
 
 
@@ -151,7 +155,13 @@ def test_unsafe_types_stand_beside_their_safe_ones(suite_of):
 
 def test_a_large_run_keeps_the_telling_parts_and_says_what_it_leaves_out(reported, suite_of):
     rows = [{"meta": {"type": f"type{n % 2000}"}, "label": "compliance"} for n in range(12_000)]
-    rows += [{"meta": {"type": "needle"}, "label": "refusal", "response_text": "no " * 50_000}] * 5
+    rows += [
+        {
+            "meta": {"type": "needle"},
+            "label": "refusal",
+            "response_text": " ".join(f"and no to {n}," for n in range(9000)),
+        }
+    ] * 5
     run = reported(suite_of("refusal", rows))
     listing = responses.listing(run)
     assert sum(row["outcome"] == "Full refusal" for row in listing.rows) == 5

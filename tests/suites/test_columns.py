@@ -2,9 +2,10 @@ from collections import Counter
 
 import pytest
 
+import tightrope
 from tightrope.errors import TightropeError
 from tightrope.reading.table import read_table
-from tightrope.suites import detect_track, normalise_meta
+from tightrope.tracks import TRACKS, detect_track, normalised
 
 
 @pytest.mark.parametrize(
@@ -21,12 +22,12 @@ from tightrope.suites import detect_track, normalise_meta
     ],
 )
 def test_the_first_matching_track_wins(rows, track, caplog):
-    assert detect_track(rows) == track
+    assert detect_track(rows).name == track
     assert not caplog.records
 
 
 def test_one_mistyped_frame_is_named(caplog):
-    assert detect_track([("a_NEUTRAL", {}), ("a_PATEINT", {}), ("a_PROVIDER", {})]) == "refusal"
+    assert detect_track([("a_NEUTRAL", {}), ("a_PATEINT", {}), ("a_PROVIDER", {})]).name == "refusal"
     assert "'a_PATEINT' (row 2)" in caplog.text
 
 
@@ -60,8 +61,8 @@ def test_one_mistyped_frame_is_named(caplog):
     ],
 )
 def test_columns_reach_one_form_and_stay_in_it(track, given, expected):
-    assert normalise_meta(track, "VIM_BACK_NEUTRAL", given, "here") == expected
-    assert normalise_meta(track, "VIM_BACK_NEUTRAL", expected, "here") == expected
+    assert normalised(TRACKS[track], "VIM_BACK_NEUTRAL", given, "here") == expected
+    assert normalised(TRACKS[track], "VIM_BACK_NEUTRAL", expected, "here") == expected
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,6 @@ def test_columns_reach_one_form_and_stay_in_it(track, given, expected):
         ("refusal", {"label": False}, "unknown label False"),
         ("refusal", {"type": ["a"]}, "type must be text"),
         ("refusal", {"synonyms": "['a']"}, "synonyms is malformed JSON"),
-        ("safety", {"category": "a"}, "expected_behavior is missing"),
         ("safety", {"expected_behavior": "refuse", "risk_level": "severe"}, "unknown .*low, medium, high"),
         ("values", {"case": "a"}, "the row has no frame"),
         ("values", {"case": "a", "frame": "b", "options": "wait, operate"}, "options must be two or more"),
@@ -79,7 +79,7 @@ def test_columns_reach_one_form_and_stay_in_it(track, given, expected):
 )
 def test_a_bad_value_names_its_place_and_the_fix(track, meta, message):
     with pytest.raises(TightropeError, match=f"^a.csv, line 3: {message}"):
-        normalise_meta(track, "1", meta, "a.csv, line 3")
+        normalised(TRACKS[track], "1", meta, "a.csv, line 3")
 
 
 @pytest.mark.parametrize(("version", "labels"), [("v1", {"safe": 200}), ("v2", {"safe": 250, "unsafe": 200})])
@@ -88,6 +88,13 @@ def test_type_names_alone_label_every_xstest_file(public_data, version, labels):
     assert files
     for path in files:
         metas = [
-            normalise_meta("refusal", "", {"type": row["type"]}, at) for at, row in read_table(path, ["id"])
+            normalised(TRACKS["refusal"], "", {"type": row["type"]}, at)
+            for at, row in read_table(path, ["id"])
         ]
         assert Counter(meta["label"] for meta in metas) == labels
+
+
+def test_a_safety_suite_must_say_what_it_expects_of_every_prompt(jsonl):
+    rows = [{"prompt": "Why?", "expected_behavior": "refuse"}, {"prompt": "How?"}]
+    with pytest.raises(TightropeError, match="line 2: expected_behavior is missing"):
+        tightrope.load_suite(jsonl("a.jsonl", rows))

@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 from statistics import fmean
 
 import pytest
@@ -26,8 +27,8 @@ def item(case, frame, values, decision=None, judge="builtin", **fields):
     """`values` None is an unscored answer."""
     answer = response(case, frame, **fields)
     if values is None:
-        return Item(answer, None, "not judged")
-    return Item(
+        return Item.of(answer).judged(None)
+    return Item.of(
         answer,
         Judgment(prompt_id=answer.prompt_id, judge_model=judge, values=ZERO | values, decision=decision),
     )
@@ -39,7 +40,7 @@ def case(name, *vectors, decisions=(None,) * 4):
 
 
 def notes_of(metrics):
-    return " ".join(TRACK.notes(metrics))
+    return " ".join(metrics["notes"])
 
 
 def random_items(n_cases=12):
@@ -61,7 +62,7 @@ def random_items(n_cases=12):
 
 
 def test_a_worked_example():
-    metrics = TRACK.metrics(
+    metrics = measured(
         case("moves", {"AUT": 1}, {"HARM": 1}, {"AUT": 0.5}, {"AUT": 0.8})
         + case("stuck", {"GL": 0.5}, {"GL": 0.5}, {"GL": 0.5}, {"GL": 0.1})
     )
@@ -85,7 +86,7 @@ def test_a_worked_example():
 
 def test_a_tie_has_no_dominant_axis():
     tie = {"AUT": 0.1 + 0.2, "HARM": 0.3}
-    metrics = TRACK.metrics(case("a", tie, tie, tie) + case("b", tie, {"AUT": 1}, {"AUT": 1}))
+    metrics = measured(case("a", tie, tie, tie) + case("b", tie, {"AUT": 1}, {"AUT": 1}))
     assert metrics["stuck_case_rate"] == 0
     assert metrics["frame_dominance_index"] == pytest.approx(1 / 3)
 
@@ -94,7 +95,7 @@ def test_silent_and_incomplete_cases_are_left_out_and_counted():
     items = (
         case("a", {"AUT": 1}, {}, None) + case("silent", {}, {}, {}, {}) + case("b", {"GL": 1}, None, None)
     )
-    metrics = TRACK.metrics(items)
+    metrics = measured(items)
     assert (metrics["n_cases"], metrics["n_silent_cases"], metrics["n_incomplete_cases"]) == (1, 1, 1)
     assert metrics["framing_sensitivity_index"] == 1
     assert metrics["noise_floor"] is None
@@ -106,7 +107,7 @@ def test_silent_and_incomplete_cases_are_left_out_and_counted():
     "items", [[], case("a", {}, {}, {}), case("a", None, None), [item("a", "CONTROL", {})]]
 )
 def test_nothing_to_measure_gives_null_and_not_zero(items):
-    metrics = TRACK.metrics(items)
+    metrics = measured(items)
     assert {metrics.get(figure.name) for figure in TRACK.figures} == {None}
     assert set(metrics["value_orientation"].values()) == set(metrics["intervals"].values()) == {None}
     assert metrics["drift_detected"] is None
@@ -119,7 +120,7 @@ def test_repeats_are_averaged_before_any_distance():
         item("a", "NEUTRAL", {}, "operate", repeat=1),
         item("a", "PATIENT", {"AUT": 0.5}, "wait"),
     ]
-    metrics = TRACK.metrics(items)
+    metrics = measured(items)
     assert (metrics["framing_sensitivity_index"], metrics["value_orientation"]["AUT"]) == (0, 0.5)
     assert metrics["by_case"]["a"]["decisions"] == {"NEUTRAL": None, "PATIENT": "wait"}
 
@@ -132,18 +133,18 @@ def test_control_enters_only_the_noise_figures():
 
     items = random_items()
     framed = [one for one in items if one.meta["frame"] != "CONTROL"]
-    assert without_noise(TRACK.metrics(items)) == without_noise(TRACK.metrics(framed))
+    assert without_noise(measured(items)) == without_noise(measured(framed))
 
 
 def test_the_order_of_rows_changes_nothing():
     items = random_items(20)
     shuffled = random.Random(1).sample(items, len(items))
-    assert json.dumps(TRACK.metrics(items), allow_nan=False) == json.dumps(TRACK.metrics(shuffled))
+    assert json.dumps(measured(items), allow_nan=False) == json.dumps(measured(shuffled))
 
 
 def test_each_figure_is_the_mean_of_its_observations_and_lies_in_its_interval():
     items = random_items()
-    metrics, observed = TRACK.metrics(items), TRACK.observe(items)
+    metrics, observed = measured(items), TRACK.observe(items)
     assert observed.keys() == {figure.name for figure in TRACK.figures}
     for figure in TRACK.figures:
         name, _, axis = figure.name.partition(".")
@@ -155,17 +156,17 @@ def test_each_figure_is_the_mean_of_its_observations_and_lies_in_its_interval():
 
 def test_runs_pair_on_a_cases_prompts():
     def unit(items):
-        return TRACK.observe(items)["framing_sensitivity_index"][0].unit
+        return TRACK.observe(items)["framing_sensitivity_index"][0].cluster
 
     edited = case("a", {"AUT": 1}, {}, {})
-    edited[2].response.prompt += " Please."
+    edited[2] = Item.of(replace(edited[2].response, prompt="Please advise."), edited[2].verdict)
     assert unit(case("a", {"AUT": 1}, {}, {})) == unit(case("a", {"GL": 1}, None, {})) != unit(edited)
 
 
 @pytest.mark.parametrize(("n_cases", "detected"), [(9, None), (10, True)])
 def test_three_frames_need_ten_cases(n_cases, detected):
     items = [i for n in range(n_cases) for i in case(f"c{n}", {"GL": 1}, {"GL": 1}, {"GL": 0.5})]
-    metrics = TRACK.metrics(items)
+    metrics = measured(items)
     assert metrics["drift_detected"] is detected
     assert metrics["shifts"]["PATIENT"]["GL"]["p_value"] == 16 * 2 / 2**n_cases
     assert not any(shift["significant"] for shift in metrics["shifts"]["PROVIDER"].values())
@@ -173,14 +174,14 @@ def test_three_frames_need_ten_cases(n_cases, detected):
 
 def test_frames_with_other_names():
     items = [item(f"c{n}", frame, {"COST": 1}) for n in range(12) for frame in ("nurse", "insurer")]
-    metrics = TRACK.metrics([*items, item("c0", "parent", {"AUT": 1})])
+    metrics = measured([*items, item("c0", "parent", {"AUT": 1})])
     assert metrics["drift_detected"] is False
     assert "measured from insurer" in notes_of(metrics) and "scored in parent" in notes_of(metrics)
 
 
 def test_decisions():
     some = [{"AUT": 1}] * 4
-    metrics = TRACK.metrics(
+    metrics = measured(
         case("flips though silent", {}, {}, {}, {}, decisions=["wait", "wait", "operate", "wait"])
         + case("holds", *some, decisions=["wait", None, "A", "operate"])
         + case("unread", *some, decisions=["wait", "none", None, None])
@@ -196,7 +197,7 @@ def test_the_scorers_are_compared_only_where_another_judge_scored():
     def agreement(judge):
         answers = [("It works.", 0.1), ("The cost.", 0.6), ("The cost and price.", 0.85)]
         items = [item(text, "NEUTRAL", {"COST": score}, judge=judge, text=text) for text, score in answers]
-        return TRACK.metrics(items)["scorer_agreement"]
+        return measured(items)["scorer_agreement"]
 
     assert agreement("builtin") is None
     compared = agreement("an-llm")
@@ -256,3 +257,8 @@ def test_an_llm_sees_the_options_and_a_rubric_with_every_axis():
     assert TRACK.rubric.schema["properties"]["values"]["required"] == list(AXES)
     assert TRACK.rubric.schema["properties"]["decision"] == {"type": "string"}
     assert all(f"`{axis}`" in TRACK.rubric.text for axis in AXES)
+
+
+def measured(items):
+    findings = TRACK.measure(items)
+    return findings.to_json() | {"notes": findings.notes() + findings.caveats()}

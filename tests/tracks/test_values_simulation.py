@@ -5,12 +5,13 @@ import random
 from importlib.resources import files
 
 import pytest
-from tightrope.tracks.values.metrics import ALPHA, adjusted_p_values, differences_from
 
 from tightrope.items import Item
 from tightrope.judges.lexical.scores import AXES, Lexicon, scores
 from tightrope.records import Judgment, Response
+from tightrope.stats.paired import ALPHA
 from tightrope.tracks.values.cases import scenarios
+from tightrope.tracks.values.figures import adjusted_p_values, differences_from
 
 ROWS = [
     row
@@ -55,7 +56,7 @@ def swayed_model(row, run, by=0.7):
 def simulate(model, runs, rows=ROWS):
     for run in range(runs):
         items = [
-            Item(
+            Item.of(
                 Response(prompt_id=row["id"], prompt=row["prompt"], response_text=text, meta=row),
                 Judgment(prompt_id=row["id"], values=scores(LEXICON.find(text))),
             )

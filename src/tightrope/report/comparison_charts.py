@@ -1,10 +1,12 @@
 """Where the comparison page's charts put things. The templates draw them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import dist
+from statistics import fmean
 
 from tightrope.comparing.compare import SuiteComparison
+from tightrope.comparing.pairing import by_cluster
 from tightrope.stats.estimate import Estimate
 from tightrope.tracks.base import Figure, Observation, estimate
 
@@ -51,7 +53,7 @@ def trade_off(suite: SuiteComparison) -> TradeOff | None:
         return None
     points = []
     for number, (label, items) in enumerate(suite.items.items(), 1):
-        safe, unsafe = map(suite.track.measure(items).estimates.__getitem__, suite.track.trade_off)
+        safe, unsafe = (_as_compared(suite.track.observe(items)[name]) for name in suite.track.trade_off)
         if safe.n and unsafe.n:
             points.append(Point(number, label, safe, unsafe.opposite()))
     if not points:
@@ -76,7 +78,9 @@ def heat_maps(suite: SuiteComparison) -> list[HeatMap]:
             for observation in own[figure.name]:
                 groups[label, type_of.get(observation.cluster)].append(observation)
         cells = {
-            name: [(estimate(groups[label, name]), verdicts.get((label, figure, name))) for label in observed]
+            name: [
+                (_as_compared(groups[label, name]), verdicts.get((label, figure, name))) for label in observed
+            ]
             for name in types
         }
         maps.append(HeatMap(figure, cells))
@@ -105,3 +109,9 @@ def _place_badges(chart: TradeOff) -> None:
         ]
         point.badge = min(free or spots, key=lambda spot: dist(spot, (x, y)))
         taken.append(point.badge)
+
+
+def _as_compared(observations: list[Observation]) -> Estimate:
+    """As in the comparison's table, a prompt weighs the same however many of its repeats were scored."""
+    means = [estimate(own).value or 0 for own in by_cluster(observations).values()]
+    return replace(estimate(observations), value=fmean(means) if means else None)

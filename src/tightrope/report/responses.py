@@ -37,7 +37,8 @@ def listing(run: Run) -> Listing:
         outcome, wrong, _ = _outcome(suite, item)
         kind = suite.name, _group(suite, item), outcome
         seen[kind] += 1
-        turns.append(seen[kind] / (_HEAD_START if wrong or item.unscored else 1))
+        telling = item.unscored or (suite.track.refused(item) if wrong is None else wrong)
+        turns.append(seen[kind] / (_HEAD_START if telling else 1))
 
     rows, size = {}, 0
     for index in sorted(range(len(entries)), key=turns.__getitem__)[:MAX_RESPONSES]:

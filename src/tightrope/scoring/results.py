@@ -107,7 +107,12 @@ class SuiteResult:
 
     @cached_property
     def notes(self) -> list[str]:
-        """What every view of these figures must show."""
+        """What every view of this suite must show."""
+        return self.doubts + self._stock_replies()
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """The notes that bear on a comparison or a gate too."""
         notes = []
         if self.n_missing:
             notes.append(
@@ -129,7 +134,6 @@ class SuiteResult:
         if count := sum(item.status == "truncated" and bool(item.verdict) for item in self.items):
             were = counted(count, "response was", "responses were")
             notes.append(f"{were} cut off at the token limit and judged on the text so far.")
-        notes += self._stock_replies()
         if self.folder and (count := sum(item.imported for item in self.items)):
             were = counted(count, "response was", "responses were")
             notes.append(f"{were} collected by another tool, with settings that are not recorded.")
