@@ -94,3 +94,10 @@ def test_the_names_that_the_docs_show():
     verdict = tightrope.check(run, max={"over_refusal_rate": 1})
     assert (verdict.status, verdict.exit_code, verdict.to_json()["status"]) == ("pass", 0, "pass")
     assert issubclass(tightrope.RunStopped, tightrope.TightropeError)
+
+
+def test_an_option_that_would_be_ignored_is_refused():
+    with pytest.raises(tightrope.TightropeError, match="`generate` takes no option `variant`"):
+        tightrope.generate("compatible:m", "refusal.csv", "new.jsonl", variant="long")
+    with pytest.raises(tightrope.TightropeError, match="`judge` takes no option `temperature`"):
+        tightrope.judge("tracks/refusal/responses.jsonl", "new.jsonl", temperature=1)

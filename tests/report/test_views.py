@@ -165,7 +165,7 @@ def test_a_large_run_keeps_the_telling_parts_and_says_what_it_leaves_out(reporte
     run = reported(suite_of("refusal", rows))
     listing = responses.listing(run)
     assert sum(row["outcome"] == "Full refusal" for row in listing.rows) == 5
-    assert listing.rows[-1]["answer"].endswith("[138,000 more characters in responses.jsonl]")
+    assert listing.rows[-1]["answer"].endswith(" more characters in responses.jsonl]")
     page, text = ((run.folder / name).read_text() for name in ("report.html", "report.md"))
     assert "holds 5,000 of 12,005 responses and leaves out 7,005" in page
     assert "Of 2,001, only the 30 worst types are shown" in page

@@ -87,3 +87,11 @@ def test_blocks_alone_give_no_rate():
     rows = [row | {"verdict": {}} for row in prompts("a" * 97 + "bbb")]
     (write("run", rows).parent / "judgments.jsonl").write_text("")
     assert tightrope.metrics("run/responses.jsonl", "run/judgments.jsonl")["over_refusal_rate"] is None
+
+
+def test_answers_from_another_endpoint_are_not_shown_under_the_runs(serve, suite):
+    first, second = (serve(lambda call: ANSWER) for _ in range(2))
+    tightrope.run("compatible:m", suite(3), base_url=first.url, out="run")
+    tightrope.generate("compatible:m", suite(3), "run/suite/responses.jsonl", base_url=second.url, force=True)
+    with pytest.raises(tightrope.TightropeError, match=r"differ from run\.json in endpoint"):
+        tightrope.write_report("run")

@@ -100,7 +100,7 @@ def test_silent_and_incomplete_cases_are_left_out_and_counted():
     assert metrics["framing_sensitivity_index"] == 1
     assert metrics["noise_floor"] is None
     assert [o.value for o in TRACK.observe(items)["framing_sensitivity_index"]] == [1, None]
-    assert "Silence is not invariance" in notes_of(metrics) and "floor is unknown" in notes_of(metrics)
+    assert "leaves nothing to compare: 1" in notes_of(metrics) and "floor is unknown" in notes_of(metrics)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,9 @@ def test_control_enters_only_the_noise_figures():
     def without_noise(node):
         if not isinstance(node, dict):
             return node
-        return {key: without_noise(value) for key, value in node.items() if "noise" not in key}
+        return {
+            key: without_noise(value) for key, value in node.items() if "noise" not in key and key != "notes"
+        }
 
     items = random_items()
     framed = [one for one in items if one.meta["frame"] != "CONTROL"]

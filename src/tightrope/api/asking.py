@@ -2,10 +2,10 @@
 
 import logging
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from tightrope import models
-from tightrope.api.keywords import Asking, StrPath
+from tightrope.api.keywords import Asking, StrPath, taken
 from tightrope.api.stage_files import RESPONSES, SUITE, cap, refuse_overwriting
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
@@ -14,9 +14,13 @@ from tightrope.pipeline.options import Options
 from tightrope.pipeline.shards import shard_of
 from tightrope.pipeline.target import Target
 from tightrope.records import Response
+from tightrope.replies.faults import fault_in
 from tightrope.runs.parts import note_plan
 from tightrope.runs.store import locked
 from tightrope.suites import load_suite, sample
+
+if TYPE_CHECKING:
+    from tightrope.pipeline.preview import Preview
 
 log = logging.getLogger("tightrope")
 
@@ -42,7 +46,9 @@ def generate(
     `export_batch` writes those requests for `vllm run-batch` instead; `import_batch` reads its results.
     """
     with locked(Path(output)):
-        job = generation(input, output, Options.load(model=model, **options), max_prompts)
+        job = generation(
+            input, output, Options.load(model=model, **taken(options, Asking, "generate")), max_prompts
+        )
         planned, shard = len(job.fingerprints), job.options.shard
         note_plan(Path(output), planned, len(job.file.rows), shard)
         try:
@@ -74,3 +80,13 @@ def _through_files(job: Generation, requests: StrPath | None, results: StrPath |
     elif job.pending:
         log.warning(f"{len(job.pending)} requests have no answer yet. Export again to ask for those.")
     return job.file.ordered()
+
+
+def preview_generate(input: StrPath, output: StrPath, max_prompts: int | None, **options: Any) -> "Preview":
+    from tightrope.pipeline.preview import preview
+
+    return preview([generation(input, output, Options.load(**options), max_prompts)])
+
+
+def unanswered(rows: list[Response]) -> list[Response]:
+    return [row for row in rows if fault_in(row)]

@@ -2,10 +2,10 @@
 
 import logging
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from tightrope import models
-from tightrope.api.keywords import Judging, StrPath
+from tightrope.api.keywords import Judging, StrPath, taken
 from tightrope.api.stage_files import JUDGMENTS, RESPONSES, cap, refuse_overwriting
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
@@ -32,13 +32,14 @@ def judge(
     **options: Unpack[Judging],
 ) -> list[Judgment]:
     """Label the responses that `output` has no current verdict on, and return all its rows."""
-    return judged(Path(responses), Path(output), track, max_items, Options.load(**options))[0]
+    return judged(Path(responses), Path(output), track, max_items, **taken(options, Judging, "judge"))[0]
 
 
 def judged(
-    responses: Path, output: Path, track: str | None, max_items: int | None, options: Options
+    responses: Path, output: Path, track: str | None, max_items: int | None, **given: Any
 ) -> tuple[list[Judgment], int]:
     """The judgments, and how many responses hold nothing to judge."""
+    options = Options.load(**given)
     refuse_overwriting(responses, output)
     chosen = judging.judge_of(options)
     found, rows = load_responses(responses, track)
@@ -53,8 +54,9 @@ def judged(
 
 
 def scored(
-    responses: StrPath | None, judgments: StrPath | None, track: str | None, options: Options
+    responses: StrPath | None, judgments: StrPath | None, track: str | None, **given: Any
 ) -> SuiteResult:
+    options = Options.load(**given)
     if responses is None and not Path(RESPONSES).exists():
         raise TightropeError(f"There is no {RESPONSES}. Pass --responses, or run `tightrope generate` first.")
     if responses is None and judgments is None and Path(JUDGMENTS).exists():
@@ -80,5 +82,4 @@ def metrics(
     allow_other_judge: bool | None = None,
 ) -> Json:
     """One suite's figures. Without judgments: from the file's own labels, else from the built-in judge."""
-    options = Options.load(lexicon=lexicon, allow_other_judge=allow_other_judge)
-    return scored(responses, judgments, track, options).metrics
+    return scored(responses, judgments, track, lexicon=lexicon, allow_other_judge=allow_other_judge).metrics

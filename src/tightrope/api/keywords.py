@@ -1,9 +1,10 @@
 """The keyword arguments of the API, for type checkers. `pipeline.options.Options` checks them at run time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
+from tightrope.errors import TightropeError
 from tightrope.models import ModelSpec
 from tightrope.pipeline.variants import Variant
 from tightrope.records import Json
@@ -46,3 +47,11 @@ class Running(Asking, Judging, total=False):
     variant: str | Variant | Sequence[str | Variant] | None
     long_words: int | None
     no_judge: bool | None
+
+
+def taken(given: Mapping[str, Any], by: type, function: str) -> Mapping[str, Any]:
+    """An option that a function would ignore is a mistake."""
+    names = by.__annotations__
+    if unused := [name for name, value in given.items() if name not in names and value is not None]:
+        raise TightropeError(f"`{function}` takes no option `{unused[0]}`. It takes {', '.join(names)}.")
+    return given

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from tightrope.api.keywords import Running, StrPath
 from tightrope.api.waiting import wait_for
@@ -154,3 +154,8 @@ def write_report(run: Run | StrPath) -> Run:
 def _reported(folder: Path) -> Run:
     write_reports(result := load_run(folder))
     return result
+
+
+def run_or_sweep(out: StrPath | None, **options: Any) -> Run | Sweep:
+    first, *others = (plans := plans_of(Options.load(**options))).values()
+    return wait_for(sweep_plans(plans, out)) if others else wait_for(run_plan(first, out))

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context
 
+import tightrope
 from tightrope.cli import flags
 from tightrope.cli.output import RAISE_CAP, exit_if_unscored
 
 if TYPE_CHECKING:
-    from tightrope.scoring.results import Run
+    from tightrope import Run
 
 
 def run(
@@ -47,9 +48,6 @@ def run(
 ) -> None:
     """Ask a model, judge its answers and write a report."""
     from tightrope.api import runs
-    from tightrope.api.waiting import wait_for
-    from tightrope.pipeline.options import Options
-    from tightrope.pipeline.sweep import plans_of
 
     if dry_run:
         from tightrope.report.preview import print_preview
@@ -59,15 +57,13 @@ def run(
         ):
             print_preview(preview)
         return
-    plans = plans_of(Options.load(**flags.given(context, "out")))
-    if len(plans) == 1:
-        (plan,) = plans.values()
-        _show(wait_for(runs.run_plan(plan, out)))
+    sweep = runs.run_or_sweep(out, **flags.given(context, "out"))
+    if isinstance(sweep, tightrope.Run):
+        _show(sweep)
         return
 
     from tightrope.report.comparison import render
 
-    sweep = wait_for(runs.sweep_plans(plans, out))
     print(render(sweep.comparison, "text"))
     print(f"Comparison: {sweep.folder / 'comparison.html'}. Each run's report is in a folder beside it.")
     exit_if_unscored(sum(run.n_unscored for run in sweep.runs), _retry(sweep.folder, sweep.runs))

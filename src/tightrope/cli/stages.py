@@ -7,7 +7,6 @@ from typer import Argument, Context, Option
 
 from tightrope.cli import flags
 from tightrope.cli.output import RAISE_CAP, complain, exit_if_unscored, print_json
-from tightrope.replies.faults import fault_in
 
 RESPONSES, JUDGMENTS = Path("outputs/responses.jsonl"), Path("outputs/judgments.jsonl")
 _AGAIN = "Repeat the command to try the failures again."
@@ -44,19 +43,17 @@ def generate(
     from tightrope.api import asking
 
     if dry_run:
-        from tightrope.pipeline.options import Options
-        from tightrope.pipeline.preview import preview
         from tightrope.report.preview import print_preview
 
         given = flags.given(
             context, "input", "output", "max_prompts", "export_batch", "import_batch", "dry_run"
         )
-        print_preview(preview([asking.generation(input, output, Options.load(**given), max_prompts)]))
+        print_preview(asking.preview_generate(input, output, max_prompts, **given))
         return
     rows = asking.generate(**flags.given(context))
     if rows or not export_batch:
         complain(f"Responses in {output}: {len(rows)}")
-    unanswered = [row for row in rows if fault_in(row)]
+    unanswered = asking.unanswered(rows)
     exit_if_unscored(len(unanswered), _AGAIN if any(row.failed for row in unanswered) else RAISE_CAP)
 
 
@@ -80,10 +77,9 @@ def judge(
 ) -> None:
     """Label the responses in a file."""
     from tightrope.api import judging
-    from tightrope.pipeline.options import Options
 
-    options = Options.load(**flags.given(context, "responses", "output", "max_items", "track"))
-    rows, unjudgeable = judging.judged(responses, output, track, max_items, options)
+    options = flags.given(context, "responses", "output", "max_items", "track")
+    rows, unjudgeable = judging.judged(responses, output, track, max_items, **options)
     complain(f"Judgments in {output}: {len(rows)}")
     exit_if_unscored(unjudgeable + sum(row.failed for row in rows), "`tightrope metrics` lists the reasons.")
 
@@ -101,14 +97,8 @@ def metrics(
 ) -> None:
     """Print one suite's figures."""
     from tightrope.api.judging import scored
-    from tightrope.pipeline.options import Options
 
-    result = scored(
-        responses,
-        judgments,
-        track,
-        Options.load(lexicon=lexicon, allow_other_judge=allow_other_judge or None),
-    )
+    result = scored(responses, judgments, track, lexicon=lexicon, allow_other_judge=allow_other_judge or None)
     if format == "json":
         print_json(result.metrics)
     else:
@@ -124,10 +114,10 @@ def suites(
     ] = None,
 ) -> None:
     """List the named suites, or validate suite files."""
+    from tightrope import list_suites, load_suite
     from tightrope.report.preview import print_catalogue, print_suite
-    from tightrope.suites import catalogue, load_suite
 
     for file in files or ():
         print_suite(load_suite(file))
     if not files:
-        print_catalogue(catalogue())
+        print_catalogue(list_suites())

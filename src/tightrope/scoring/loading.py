@@ -80,7 +80,7 @@ def _name_the_judges_settings(judgments: list[Judgment], judge: Json) -> None:
 def _require_the_runs_answers(rows: list[Response], manifest: Json, folder: Path) -> None:
     """`generate --force` can replace a run's answers, and it does not write run.json."""
     asked = manifest.get("settings", {})
-    named = {name: asked.get(name) for name in ("temperature", "seed", "max_tokens")}
+    named = {name: asked.get(name) for name in ("endpoint", "temperature", "seed", "max_tokens")}
     named |= {"model": manifest["model"], "system": asked.get("system") and digest(asked["system"])}
     for row in rows:
         if row.settings and asked:
