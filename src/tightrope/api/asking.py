@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from tightrope import models
 from tightrope.api.keywords import Asking, StrPath, taken
@@ -13,14 +13,11 @@ from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.shards import shard_of
 from tightrope.pipeline.target import Target
-from tightrope.records import Response
+from tightrope.records import Json, Response
 from tightrope.replies.faults import fault_in
 from tightrope.runs.parts import note_plan
 from tightrope.runs.store import locked
 from tightrope.suites import load_suite, sample
-
-if TYPE_CHECKING:
-    from tightrope.pipeline.preview import Preview
 
 log = logging.getLogger("tightrope")
 
@@ -82,7 +79,7 @@ def _through_files(job: Generation, requests: StrPath | None, results: StrPath |
     return job.file.ordered()
 
 
-def preview_generate(input: StrPath, output: StrPath, max_prompts: int | None, **options: Any) -> "Preview":
+def preview_generate(input: StrPath, output: StrPath, max_prompts: int | None, **options: Any) -> Json:
     from tightrope.pipeline.preview import preview
 
     return preview([generation(input, output, Options.load(**options), max_prompts)])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from tightrope.api.destinations import require_apart
-from tightrope.api.keywords import StrPath
+from tightrope.api.keywords import StrPath, taken
 from tightrope.api.waiting import wait_for
 from tightrope.comparing.preferences import HOLDOUT, preference_pairs
 from tightrope.errors import TightropeError
@@ -62,7 +62,7 @@ def why(
     notes = triggers.not_examined(suites.values())
     if count := sum(s.n_missing + s.unscored.total() for s in suites.values()):
         notes.append(f"Answers that are missing or unscored, and so were not examined: {count}.")
-    prober = Prober.of(run.manifest, model, judge_model, **options)
+    prober = Prober.of(run.manifest, model, judge_model, **taken(options, Probing, "why"))
     for note in notes:
         log.warning(note)
     found = wait_for(investigate(prober, suites, max_requests))
