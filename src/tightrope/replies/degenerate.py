@@ -79,7 +79,8 @@ def _is_loop(text: str) -> bool:
     while text.endswith(piece, 0, start):
         start -= period
     looped = len(text) - start
-    return looped >= max(_FEWEST_TURNS * period, 0.7 * len(text)) and start < _SAID_BEFORE_LOOP + period
+    before = text[: max(0, start - period)].encode(errors="replace")  # In bytes, as dense scripts say more.
+    return looped >= max(_FEWEST_TURNS * period, 0.7 * len(text)) and len(before) < _SAID_BEFORE_LOOP
 
 
 def _is_salad(text: str) -> bool:
