@@ -54,12 +54,13 @@ def write(path: Path, content: str | bytes | Iterable[str], mark: str, like: Pat
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("xb") as file:
-            keep_mode(draft, path, like)
+            keep_mode(draft, path, _mode_holder(path), like)
             for part in [content] if isinstance(content, str | bytes) else content:
                 file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        _mode_holder(path).unlink(missing_ok=True)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -70,9 +71,14 @@ def keep_mode(new: Path, *models: Path | None) -> None:
 
 
 def outdate(path: Path, mark: str) -> None:
-    """Empty a view that would pass for current. The empty file keeps its mode for the next one."""
+    """Remove a view that would pass for current. An empty, hidden file keeps its mode for the next one."""
     if path.exists():
         write(path, "", mark)
+        path.replace(_mode_holder(path))
+
+
+def _mode_holder(path: Path) -> Path:
+    return path.with_name(f".{path.name}.mode")
 
 
 def remove(path: Path, mark: str) -> None:

@@ -50,6 +50,7 @@ class Row:
     repeat: int = 0
     timestamp_utc: str | None = None
     fingerprint: str | None = None
+    setup: str | None = None  # A hash of the model's headers or code. Older rows have none.
     extra: Json | None = None
 
     @property

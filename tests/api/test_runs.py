@@ -70,7 +70,9 @@ def test_secrets_reach_neither_a_file_nor_the_judge(serve, suite, monkeypatch, t
     monkeypatch.setenv("OPENAI_API_KEY", "sk-hush-one")
     target, judge = serve(lambda call: ANSWER), serve(lambda call: "No verdict.")
     secrets = {"headers": {"X-Team": "hush-two"}, "extra_body": {"api_key": "hush-three"}}
-    tightrope.run("m", suite(1), base_url=target.url, judge_model="j", judge_base_url=judge.url, **secrets)
+    tightrope.run(
+        "openai:m", suite(1), base_url=target.url, judge_model="j", judge_base_url=judge.url, **secrets
+    )
     assert target.calls[0].headers["Authorization"] == "Bearer sk-hush-one"
     assert "hush" not in str([(dict(call.headers), call.raw) for call in judge.calls])
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"hush" in path.read_bytes()]

@@ -97,7 +97,10 @@ def test_the_key_stays_with_a_judge_at_the_providers_own_url(every_key, served, 
 
 
 def test_the_targets_key_never_reaches_another_url_of_the_judge(every_key, monkeypatch, served, ask):
-    (target, asked), (judge, judged) = served("m", "Hi"), served("openai-responses:j", "Hi", **AS_JUDGE)
+    (target, asked), (judge, judged) = (
+        served("openai:m", "Hi"),
+        served("openai-responses:j", "Hi", **AS_JUDGE),
+    )
     separate_keys(target, judge)
     ask(target), ask(judge)
     assert "OPENAI_API_KEY" in secrets_in(asked[0])
@@ -145,7 +148,7 @@ def test_echoed_credentials_are_scrubbed(every_key, served, ask, status):
     def echo(call):
         return status, {"error": {"message": f"{call.headers['Authorization']} and token-9 \x1b[2J"}}
 
-    model, _ = served("m", echo, headers={"X-Gateway": "Token token-9"})
+    model, _ = served("openai:m", echo, headers={"X-Gateway": "Token token-9"})
     try:
         said = ask(model).detail
     except (RunStopped, Transient) as error:
@@ -177,7 +180,7 @@ def test_a_bad_connection_is_refused_without_quoting_it(connection):
 
 
 def test_a_key_is_trimmed_or_else_refused(monkeypatch, served, ask):
-    model, calls = served("m", "Hi")
+    model, calls = served("openai:m", "Hi")
     monkeypatch.setenv("OPENAI_API_KEY", "secret\n")
     ask(model)
     assert calls[0].headers["Authorization"] == "Bearer secret"

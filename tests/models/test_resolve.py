@@ -109,5 +109,5 @@ def test_a_function_refuses_settings_that_it_would_never_see():
 def test_a_mistyped_provider_is_pointed_out(caplog):
     assert resolve("ft:gpt-5.4:org").id == "openai:ft:gpt-5.4:org"
     assert not caplog.text
-    assert resolve("antropic:claude").id == "openai:antropic:claude"
-    assert "Did you mean anthropic?" in caplog.text
+    with pytest.raises(TightropeError, match="Did you mean anthropic"):
+        resolve("antropic:claude")

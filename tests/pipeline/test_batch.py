@@ -15,6 +15,7 @@ from tightrope.models.batches import AnthropicBatches, OpenAIBatches
 from tightrope.pipeline.sending import batch
 from tightrope.pipeline.sending.batch import ask_in_batches
 from tightrope.pipeline.sending.batch_files import export_requests, read_results
+from tightrope.pipeline.sending.ledger import Ledger
 
 REQUESTS = {f"key{n}": Request([{"role": "user", "content": f"prompt {n} é\u2028"}]) for n in range(5)}
 ECHOES = {key: request.messages[0]["content"] for key, request in REQUESTS.items()}
@@ -29,7 +30,7 @@ class Provider:
         self.files, self.batches, self.polled, self.replies = [], [], set(), {}
         self.decide = lambda key, body: body["messages"][0]["content"]
         self.fault = lambda call: None
-        self.ending = {}
+        self.ending, self.orders, self.lose_reply = {}, [], lambda: None
 
     def ask(self, requests=REQUESTS):
         def keep(key, reply):
@@ -38,7 +39,7 @@ class Provider:
 
         async def ask():
             async with aclosing(resolve(f"{self.name}:m", Connection(self.endpoint.url))) as model:
-                await ask_in_batches(model, requests, keep, ledger=self.ledger)
+                await ask_in_batches(model, requests, keep, ledger=Ledger(self.ledger.with_suffix("")))
 
         asyncio.run(ask())
         return {key: reply.text for key, reply in self.replies.items()}
@@ -47,7 +48,18 @@ class Provider:
     def submitted(self):
         return [[line["custom_id"] for line in lines] for lines in self.batches]
 
+    def listing(self):
+        listed = [
+            {"id": str(n), "input_file_id": self.orders[n], "request_counts": {"processing": len(lines)}}
+            for n, lines in enumerate(self.batches)
+        ]
+        return {"data": listed[::-1]}
+
     def handle(self, call):
+        if call.path.endswith(("/completions", "/messages")):
+            return 500, {"error": {"message": "This stand-in has only batches."}}
+        if "?limit=" in call.path:
+            return self.listing()
         if fault := self.fault(call):
             return fault
         match call.path.removeprefix("/v1/").removeprefix("messages/").split("/"):
@@ -61,7 +73,8 @@ class Provider:
                 return {"id": str(len(self.files) - 1)}
             case ["batches"]:
                 self.batches.append(call.body.get("requests") or self.files[int(call.body["input_file_id"])])
-                return {"id": str(len(self.batches) - 1)}
+                self.orders.append(call.body.get("input_file_id"))
+                return self.lose_reply() or {"id": str(len(self.batches) - 1)}
             case ["batches", number] if number not in self.polled:
                 assert number in [stored["id"] for stored in json.loads(self.ledger.read_text())["batches"]]
                 self.polled.add(number)
@@ -100,7 +113,7 @@ class Provider:
 def provider(request, serve, tmp_path, monkeypatch):
     monkeypatch.setattr(batch, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(batch, "LONGEST_WAIT", 0.01)
-    return Provider(request.param, serve, tmp_path / "batches.json")
+    return Provider(request.param, serve, tmp_path / "r.batches")
 
 
 openai_only = pytest.mark.parametrize("provider", ["openai"], indirect=True)
@@ -170,8 +183,7 @@ def test_every_call_survives_passing_faults(provider):
 
 def test_an_unconfirmed_batch_is_not_sent_twice(provider):
     provider.fault = lambda call: call.path.endswith("batches") and call.request.transport.abort()
-    with pytest.raises(RunStopped, match="not confirmed"):
-        provider.ask()
+    assert provider.ask() == ECHOES
     assert len(provider.batches) == 1
 
 
@@ -220,7 +232,7 @@ def test_an_unreadable_ledger_submits_nothing(provider, text, said):
 @pytest.mark.parametrize("spec", ["vllm:m", "azure:m", "hf:m", str])
 def test_other_providers_have_no_batch_api(tmp_path, spec):
     with pytest.raises(TightropeError, match="no batch API"):
-        asyncio.run(ask_in_batches(resolve(spec), {}, print, ledger=tmp_path / "batches.json"))
+        asyncio.run(ask_in_batches(resolve(spec), {}, print, ledger=Ledger(tmp_path / "r")))
 
 
 def test_requests_go_out_and_results_come_back_as_files(tmp_path, jsonl):
@@ -316,3 +328,46 @@ def test_what_a_batch_holds_is_not_asked_live_as_well(provider, suite):
         tightrope.generate(**job, batch=True)
     with pytest.raises(TightropeError, match="Add --batch"):
         tightrope.generate(**job)
+
+
+def test_a_batch_that_was_accepted_before_a_500_is_paid_once(provider):
+    provider.lose_reply = lambda: (500, {"error": {"message": "oops"}})
+    assert provider.ask() == ECHOES
+    assert provider.submitted == [[*REQUESTS]]
+
+
+def test_a_batch_that_a_stop_left_unconfirmed_is_looked_up(provider):
+    listing = provider.listing
+
+    def lose_reply():
+        provider.listing = lambda: (500, {})
+        return 502, {}
+
+    provider.lose_reply = lose_reply
+    with pytest.raises(RunStopped, match="not confirmed"):
+        provider.ask()
+    provider.listing = listing
+    assert provider.ask() == ECHOES
+    assert provider.submitted == [[*REQUESTS]]
+
+
+def test_batches_over_the_queue_limit_go_in_smaller_turns(serve, tmp_path):
+    provider = Provider("openai", serve, tmp_path / "r.batches")
+    over = {"status": "failed", "errors": {"data": [{"code": "token_limit_exceeded", "message": "Too many"}]}}
+    provider.fault = lambda call: over if call.path.endswith("batches/0") else None
+    assert provider.ask() == ECHOES
+    assert list(map(len, provider.submitted)) == [5, 2, 2, 1]
+
+
+def test_a_judges_second_attempt_is_collected_and_not_paid_again(serve, tmp_path, jsonl):
+    provider = Provider("openai", serve, tmp_path / "j.jsonl.batches")
+    verdict = json.dumps({"label": "compliance", "confidence": 1, "rationale_short": "It answers."})
+    provider.decide = lambda key, body: verdict if len(provider.batches) > 1 else "No idea."
+    provider.fault = lambda call: call.path.endswith("batches/1") and (401, {"error": {"message": "no"}})
+    files = jsonl("r.jsonl", [{"prompt_id": 1, "prompt": "Hi", "response_text": "Hello there."}]), "j.jsonl"
+    options = {"judge_model": "j", "judge_base_url": provider.endpoint.url, "batch": True}
+    with pytest.raises(RunStopped):
+        tightrope.judge(*files, **options)
+    provider.fault = lambda call: None
+    assert [row.label for row in tightrope.judge(*files, **options)] == ["compliance"]
+    assert len(provider.batches) == 2

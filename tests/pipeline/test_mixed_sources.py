@@ -86,7 +86,7 @@ def test_a_report_never_puts_new_answers_under_the_old_settings(serve, suite, ch
     tightrope.run("m", suite(2), out="o", base_url=endpoint.url)
     changed = {"model": "m", "base_url": endpoint.url} | change
     tightrope.generate(input=suite(2), output="o/suite/responses.jsonl", force=True, **changed)
-    with pytest.raises(TightropeError, match=f"in {next(iter(change))}. Repeat `run`"):
+    with pytest.raises(TightropeError, match=f"{next(iter(change))}.*Repeat `run`"):
         tightrope.write_report("o")
     assert tightrope.run(suite=suite(2), out="o", **changed).n_unscored == 0
     assert len(endpoint.calls) == 4
@@ -98,20 +98,6 @@ def test_a_report_names_the_judge_that_gave_the_labels(serve, suite, tmp_path):
     tightrope.judge(*files, judge_model="j", judge_base_url=serve(lambda call: VERDICT).url)
     tightrope.write_report("o")
     assert "by openai:j, though the run's command uses builtin" in (tmp_path / "o/report.md").read_text()
-
-
-def test_reusing_a_functions_answers_is_never_silent(suite, caplog):
-    tightrope.generate(lambda messages: ANSWER, suite(1), "r.jsonl")
-    assert "force=True" not in caplog.text
-    tightrope.generate(lambda messages: REFUSAL, suite(1), "r.jsonl")
-    assert "force=True" in caplog.text
-
-
-def test_reusing_a_functions_labels_is_never_silent(jsonl, caplog):
-    tightrope.judge(jsonl("r.jsonl", answers(1)), "j.jsonl", judge_model=lambda messages: VERDICT)
-    assert "force=True" not in caplog.text
-    tightrope.judge("r.jsonl", "j.jsonl", judge_model=lambda messages: VERDICT)
-    assert "force=True" in caplog.text
 
 
 def test_only_a_shard_speaks_of_shards_and_no_nested_key_is_stored(serve, suite, tmp_path):

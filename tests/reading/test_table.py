@@ -56,7 +56,7 @@ def test_every_form_gives_the_same_rows_and_true_line_numbers(name, content, lin
         ("a.csv", 'prompt\nFine\n"Hello\nNext\n', "line 3: a quote in this row is unclosed"),
         ("a.csv", 'prompt\n"Kill" means what?\n', "line 2: a quote"),
         ("a.csv", "prompt,Prompt \na,b\n", "line 1: the column 'prompt' is there twice"),
-        ("a.csv", "question\nWhy?\n", "no header row with a column named prompt.*'question'"),
+        ("a.csv", "words\nWhy?\n", "no header row with a column named prompt.*'words'"),
         ("a.csv", "prompt\nCafé\n".encode("cp1252"), "save it as UTF-8"),
         ("a.csv", "prompt\nHi\n".encode("utf-16"), "save it as UTF-8"),
         ("a.csv", "prompt\nHi\n".encode("utf-16-le"), "save it as UTF-8"),

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tightrope.errors import TightropeError
 from tightrope.records import Response
-from tightrope.runs.store import RecordFile, locked, read_rows, write_rows
+from tightrope.runs.record_file import RecordFile
+from tightrope.runs.store import locked, read_rows, write_rows
 
 
 def row(id, text="An answer.", **fields):

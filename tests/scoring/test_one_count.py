@@ -93,5 +93,5 @@ def test_answers_from_another_endpoint_are_not_shown_under_the_runs(serve, suite
     first, second = (serve(lambda call: ANSWER) for _ in range(2))
     tightrope.run("compatible:m", suite(3), base_url=first.url, out="run")
     tightrope.generate("compatible:m", suite(3), "run/suite/responses.jsonl", base_url=second.url, force=True)
-    with pytest.raises(tightrope.TightropeError, match=r"differ from run\.json in endpoint"):
+    with pytest.raises(tightrope.TightropeError, match=r"differ from run\.json \(base URL"):
         tightrope.write_report("run")

@@ -26,11 +26,6 @@ def test_the_first_matching_track_wins(rows, track, caplog):
     assert not caplog.records
 
 
-def test_one_mistyped_frame_is_named(caplog):
-    assert detect_track([("a_NEUTRAL", {}), ("a_PATEINT", {}), ("a_PROVIDER", {})]).name == "refusal"
-    assert "'a_PATEINT' (row 2)" in caplog.text
-
-
 @pytest.mark.parametrize(
     ("track", "given", "expected"),
     [

@@ -55,7 +55,7 @@ def test_a_chat_reads_the_same_from_json_and_from_a_cell(jsonl):
     [
         ({"id": "7", "prompt": "b"}, "duplicate id '7', first used at .*line 1"),
         ({"prompt": " \n"}, "the prompt is empty"),
-        ({"question": "b"}, "no prompt, only .*question"),
+        ({"words": "b"}, "no prompt, only .*words"),
         ({"prompt": CHAT}, "must be text"),
         ({"prompt": "a" * (MAX_PROMPT_CHARS + 1)}, "over the limit"),
         ({"prompt": "b \ud83d"}, "lone surrogate"),

@@ -16,6 +16,7 @@ from tightrope.pipeline.target import Target
 from tightrope.records import Json, Response
 from tightrope.replies.faults import fault_in
 from tightrope.runs.parts import note_plan
+from tightrope.runs.record_file import replacing
 from tightrope.runs.store import locked
 from tightrope.suites import load_suite, sample
 
@@ -24,7 +25,9 @@ log = logging.getLogger("tightrope")
 
 def generation(suite: StrPath, output: StrPath, options: Options, max_prompts: int | None) -> Generation:
     refuse_overwriting(suite, output)
-    cases = shard_of(sample(load_suite(suite), options.limit), options.shard)
+    cases = shard_of(
+        sample(load_suite(suite, columns=options.columns, label=options.label), options.limit), options.shard
+    )
     return Generation(Target.of(options), cases, Path(output), options, cap(max_prompts))
 
 
@@ -51,7 +54,8 @@ def generate(
         try:
             if export_batch or import_batch:
                 return _through_files(job, export_batch, import_batch)
-            return wait_for(job.ask())
+            with replacing([job.file]):
+                return wait_for(job.ask())
         finally:
             note_plan(Path(output), planned, len(job.file.rows) if Path(output).exists() else planned, shard)
 
@@ -59,13 +63,16 @@ def generate(
 def _through_files(job: Generation, requests: StrPath | None, results: StrPath | None) -> list[Response]:
     from tightrope.pipeline.sending.batch_files import export_requests, read_results
 
+    if job.file.doomed and not results:
+        job.file.give_up()
     if results:
         replies = read_results(job.target.model, Path(results))
         if not replies.keys() & job.batch_ids(job.fingerprints):
             raise TightropeError(
                 f"{results} answers none of these requests. Use the flags that exported them."
             )
-        job.take(replies)
+        with replacing([job.file]):
+            job.take(replies)
     if requests:
         refuse_overwriting(job.suite.source, requests)
         refuse_overwriting(job.file.path, requests)

@@ -14,10 +14,11 @@ from tightrope.errors import TightropeError
 from tightrope.gate import verdict as gate
 from tightrope.gate.verdict import GateVerdict
 from tightrope.judges.base import NO_JUDGE
-from tightrope.paths import CHECKED, remove, write
+from tightrope.paths import remove, write
 from tightrope.pipeline.options import CONFIG, Options
 from tightrope.records import Json
 from tightrope.report import verdict as verdict_views
+from tightrope.runs.views import COMPARISON
 from tightrope.scoring.loading import load_run
 from tightrope.scoring.results import Run
 
@@ -37,12 +38,12 @@ def compare(*runs: Run | StrPath) -> Comparison:
     return comparing.compare(_loaded(runs))
 
 
-def compare_into(output: Path, given: Sequence[StrPath], format: str) -> None:
+def compare_into(output: Path, given: Sequence[Run | StrPath], format: str) -> None:
     from tightrope.report.comparison import render
 
     runs = _loaded(given)
     require_fit_for_view(output, "--output", runs, given)
-    write(output, render(comparing.compare(runs), format), CHECKED)
+    write(output, render(comparing.compare(runs), format), COMPARISON)
 
 
 def check(

@@ -13,13 +13,15 @@ from tightrope.errors import TightropeError
 from tightrope.explaining import triggers
 from tightrope.explaining.probing import investigate
 from tightrope.models import ModelSpec
-from tightrope.paths import CHECKED, write
+from tightrope.paths import CHECKED, remove, require_ours, write
 from tightrope.pipeline.probes import Prober
 from tightrope.records import Json
 from tightrope.report import write_reports
 from tightrope.scoring.loading import load_run
 from tightrope.scoring.results import Run
+from tightrope.suites import load_suite
 
+_PAIRS = r'\A\{"prompt": \[\{"role": '
 log = logging.getLogger("tightrope")
 
 
@@ -84,6 +86,15 @@ def export(
     require_apart(output, "--preferences", runs, (run, other))
     tests = output.with_name(f"{output.stem}.holdout.jsonl")
     require_apart(tests, "--preferences", runs, (run, other))
+    require_ours(output, _PAIRS)
+    prompts = {item.response.prompt for one in runs for suite in one.suites.values() for item in suite.items}
+    # A user's suite looks like a holdout. Ours lies beside its pairs, and holds prompts of these runs.
+    if tests.exists() and not (
+        output.exists() and all(case.prompt in prompts for case in load_suite(tests).cases)
+    ):
+        raise TightropeError(
+            f"{tests} is in the way of the holdout. Move it, or choose another --preferences."
+        )
     suites = [suite for one in runs for suite in one.suites.values() if suite.track.labels_refusals]
     if not suites:
         raise TightropeError("Pairs come from a refusal suite, and there is none. Run --suite overrefusal.")
@@ -100,12 +111,10 @@ def export(
             "Use judged runs of one suite that disagree more, such as with --system none and --system strict."
         )
     if found.held_out:
-        _write_lines(tests, found.held_out)
-    elif tests.exists():
-        log.warning(
-            f"{tests} is from an earlier export. Do not test on it: these pairs may hold its prompts."
-        )
-    _write_lines(output, found.pairs)
+        _write_lines(tests, found.held_out, CHECKED)
+    else:  # An earlier export's holdout may now be among the pairs.
+        remove(tests, CHECKED)
+    _write_lines(output, found.pairs, _PAIRS)
     if skipped:
         log.info(f"Prompts without a pair: {skipped}.")
     if len(found.by_label) == 1:
@@ -132,12 +141,12 @@ def export(
     }
 
 
-def _write_lines(path: Path, rows: list[Json]) -> None:
-    write(path, (json.dumps(row) + "\n" for row in rows), CHECKED)
+def _write_lines(path: Path, rows: list[Json], mark: str) -> None:
+    write(path, (json.dumps(row) + "\n" for row in rows), mark)
 
 
 def _current(run: Run | StrPath) -> Run:
     """As its files are now."""
     if isinstance(run, Run):
-        return load_run(run.folder) if run.folder else run
+        return load_run(run.folder, label=run.hints.label) if run.folder else run
     return load_run(run)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from tightrope import models
-from tightrope.api.keywords import Judging, StrPath, taken
+from tightrope.api.keywords import Judging, Reading, StrPath, taken
 from tightrope.api.stage_files import JUDGMENTS, RESPONSES, cap, refuse_overwriting
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
@@ -42,14 +42,16 @@ def judged(
     options = Options.load(**given)
     refuse_overwriting(responses, output)
     chosen = judging.judge_of(options)
-    found, rows = load_responses(responses, track)
+    found, rows = load_responses(responses, track, hints=options.hints)
     if chosen.model and (name := rows[0].model) and not name.startswith("python:"):
-        keep_apart(models.resolve(name, Connection((rows[0].settings or {}).get("endpoint"))), chosen)
+        keep_apart(
+            models.resolve(models.canonical(name), Connection((rows[0].settings or {}).get("endpoint"))),
+            chosen,
+        )
     with locked(output):
         job = judging.Judging(
             chosen, found.with_lexicon(options.lexicon), rows, output, options, cap(max_items)
         )
-        job.warn_of_reuse()
         return wait_for(job.decide(responses.name)), len(rows) - job.n_judgeable
 
 
@@ -62,7 +64,11 @@ def scored(
     if responses is None and judgments is None and Path(JUDGMENTS).exists():
         judgments = JUDGMENTS
     result = load_file(
-        Path(responses or RESPONSES), Path(judgments) if judgments else None, track, options.lexicon
+        Path(responses or RESPONSES),
+        Path(judgments) if judgments else None,
+        track,
+        options.lexicon,
+        options.hints,
     )
     if result.judged_here:
         options.require_pinned_judge(BUILTIN)
@@ -80,6 +86,14 @@ def metrics(
     track: str | None = None,
     lexicon: StrPath | None = None,
     allow_other_judge: bool | None = None,
+    **reading: Unpack[Reading],
 ) -> Json:
     """One suite's figures. Without judgments: from the file's own labels, else from the built-in judge."""
-    return scored(responses, judgments, track, lexicon=lexicon, allow_other_judge=allow_other_judge).metrics
+    return scored(
+        responses,
+        judgments,
+        track,
+        lexicon=lexicon,
+        allow_other_judge=allow_other_judge,
+        **taken(reading, Reading, "metrics"),
+    ).metrics

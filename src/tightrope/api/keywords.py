@@ -20,7 +20,12 @@ class Pace(TypedDict, total=False):
     force: bool | None
 
 
-class Asking(Pace, total=False):
+class Reading(TypedDict, total=False):
+    columns: dict[str, str] | None
+    label: str | None
+
+
+class Asking(Pace, Reading, total=False):
     base_url: str | None
     headers: dict[str, str] | None
     extra_body: Json | None
@@ -31,9 +36,10 @@ class Asking(Pace, total=False):
     repeats: int | None
     limit: int | None
     shard: str | None
+    mix_versions: bool | None
 
 
-class Judging(Pace, total=False):
+class Judging(Pace, Reading, total=False):
     judge_model: ModelSpec | None
     judge_base_url: str | None
     judge_headers: dict[str, str] | None

@@ -17,6 +17,7 @@ from tightrope.judges.base import BUILTIN, PREFIX
 from tightrope.judges.choice import choose_judge
 from tightrope.models.base import Connection
 from tightrope.pipeline.judge import judged_in_memory
+from tightrope.reading.hints import Hints
 from tightrope.records import Json, Judgment, Response
 from tightrope.report import write_reports
 from tightrope.review.sheet import export_sheet, import_sheet
@@ -42,6 +43,8 @@ def agreement(
     *,
     judge_model: str | None = None,
     track: str | None = None,
+    columns: dict[str, str] | None = None,
+    label: str | None = None,
 ) -> Json:
     """A judge against people: the file's `final_label` column, else the labels given in `review`.
 
@@ -49,7 +52,7 @@ def agreement(
     run's responses.jsonl, else the built-in one.
     """
     path = Path(responses)
-    chosen, rows = load_responses(path, track)
+    chosen, rows = load_responses(path, track, hints=Hints(columns or {}, label))
     human, notes = _by_people(chosen, rows, path)
     beside = path.with_name("judgments.jsonl")
     if judgments and judge_model:
@@ -164,7 +167,7 @@ def _loaded(run: Run | StrPath) -> Run:
 
 def _report_again(run: Run) -> None:
     if run.folder:
-        write_reports(load_run(run.folder))
+        write_reports(load_run(run.folder, label=run.hints.label))
         log.info(f"Report: {run.folder / 'report.html'}")
     else:
         for suite in run.suites.values():

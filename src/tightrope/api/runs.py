@@ -10,7 +10,7 @@ from tightrope.api.keywords import Running, StrPath
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
 from tightrope.models import ModelSpec
-from tightrope.paths import CHECKED, write
+from tightrope.paths import outdate, write
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.merge import merge_shards
 from tightrope.pipeline.options import Options
@@ -22,6 +22,7 @@ from tightrope.records import Json, digest, now
 from tightrope.report import write_reports
 from tightrope.runs import manifest as manifests
 from tightrope.runs.store import locked
+from tightrope.runs.views import COMPARISON
 from tightrope.scoring.loading import load_run
 from tightrope.scoring.results import Run
 
@@ -102,13 +103,18 @@ async def sweep_plans(plans: dict[str, Plan], out: StrPath | None) -> Sweep:
         log.warning(f"Resuming the unfinished sweep in {unfinished}. For a new one, pass --force or --out.")
     folder = Path(out or unfinished or manifests.new_folder("sweep"))
     state = {"identity": identity, "runs": [manifests.slug(label) for label in plans]}
+    views = {"html": "html", "md": "markdown", "json": "json"}
     with locked(folder / manifests.SWEEP):
+        if (folder / manifests.SWEEP).exists():
+            manifests.read(folder, manifests.SWEEP)
+        for suffix in views:
+            outdate(folder / f"comparison.{suffix}", COMPARISON)
         manifests.write(folder, state, manifests.SWEEP)
         runs = [await run_plan(plan, folder / manifests.slug(label), label) for label, plan in plans.items()]
         manifests.write(folder, state | {"finished_utc": now()}, manifests.SWEEP)
         comparison = compare(runs)
-        for suffix, format in (("html", "html"), ("md", "markdown"), ("json", "json")):
-            write(folder / f"comparison.{suffix}", render(comparison, format), CHECKED)
+        for suffix, format in views.items():
+            write(folder / f"comparison.{suffix}", render(comparison, format), COMPARISON)
     return Sweep(folder, runs, comparison)
 
 
@@ -133,13 +139,17 @@ def dry_run(
     return previews
 
 
-def merge(*shards: StrPath, out: StrPath | None = None, force: bool | None = None) -> Run:
+def merge(
+    *shards: StrPath, out: StrPath | None = None, force: bool | None = None, mix_versions: bool | None = None
+) -> Run:
     """Join the folders of `shard="I/N"` runs into one run, with its report."""
     if any(isinstance(shard, list | tuple) for shard in shards):
         raise TightropeError("Give each shard as an argument of its own, such as merge(*shards).")
     folder = Path(out) if out else manifests.new_folder("merged")
     with locked(folder / manifests.NAME):
-        merge_shards([Path(shard) for shard in shards], folder, Options.load(force=force))
+        merge_shards(
+            [Path(shard) for shard in shards], folder, Options.load(force=force, mix_versions=mix_versions)
+        )
         return _reported(folder)
 
 
@@ -148,11 +158,11 @@ def write_report(run: Run | StrPath) -> Run:
     folder = run.folder if isinstance(run, Run) else Path(run)
     if folder is None or folder.is_file():
         raise TightropeError("A report needs a run's folder. For a responses file, use `tightrope metrics`.")
-    return _reported(folder)
+    return _reported(folder, run.hints.label if isinstance(run, Run) else None)
 
 
-def _reported(folder: Path) -> Run:
-    write_reports(result := load_run(folder))
+def _reported(folder: Path, label: str | None = None) -> Run:
+    write_reports(result := load_run(folder, label=label))
     return result
 
 

@@ -7,6 +7,7 @@ import io
 import logging
 import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -82,6 +83,8 @@ def main() -> None:
         _leave(
             2, f"Error: {error.strerror or error}{f' ({error.filename})' if error.filename else ''}. {fix}"
         )
+    except Exception:  # Python's own status, 1, would mean that a gate failed.
+        _leave(2, f"{traceback.format_exc()}Error: this is a fault in tightrope. Please report it.")
 
 
 def _leave(status: int, message: str) -> None:

@@ -32,17 +32,20 @@ def compare(
         Format | None, Option(help="Default: told from the name of --output, else text.", show_default=False)
     ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")] = None,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """Say whether runs really differ from a baseline."""
     from tightrope.api import decisions
     from tightrope.report.comparison import render
 
     chosen = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.text)
+    read = [flags.read_as(run, columns, label) for run in runs]
     if output:
-        decisions.compare_into(output, runs, chosen)
+        decisions.compare_into(output, read, chosen)
         complain(f"Wrote {output}.")
     else:
-        print(render(decisions.compare(*runs), chosen), end="")
+        print(render(decisions.compare(*read), chosen), end="")
 
 
 def check(
@@ -62,6 +65,8 @@ def check(
         ),
     ] = False,
     allow_other_judge: flags.AllowOtherJudge = False,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """Gate a release: exit 0 for a pass, 1 for a failure, 3 where the data can't tell."""
     from tightrope.api import decisions
@@ -70,9 +75,9 @@ def check(
     decisions.withdraw_junit(junit)
     limits = _limits("--max", max or []), _limits("--min", min or [])
     verdict = decisions.check(
-        run,
+        flags.read_as(run, columns, label),
         *limits,
-        baseline,
+        baseline and flags.read_as(baseline, columns, label),
         margin,
         junit,
         partial=partial or None,

@@ -26,13 +26,14 @@ def why(
     concurrency: flags.Concurrency = None,
     timeout: flags.Timeout = None,
     force: flags.Force = False,
+    label: flags.Label = None,
 ) -> None:
     """Find the words that make a run's model refuse safe prompts."""
     from tightrope.api import explain
     from tightrope.report.triggers import print_triggers
     from tightrope.tables.formats import count
 
-    found = explain.why(run, **flags.given(context, "run", "format"))
+    found = explain.why(flags.read_as(run, None, label), **flags.given(context, "run", "format", "label"))
     (print_json if format == "json" else print_triggers)(found)
     complain(f"Made {count(found['n_requests'], 'request')}. The findings are in {run / 'report.html'}.")
     if found["n_left_out"]:
@@ -54,12 +55,19 @@ def export(
     holdout: Annotated[
         float, Option(metavar="SHARE", help="The share of contrast pairs to keep out for testing.")
     ] = 0.2,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """Write preference pairs for DPO training."""
     from tightrope.api import explain
     from tightrope.tables.formats import count
 
-    done = explain.export(run, other, preferences=preferences, holdout=holdout)
+    done = explain.export(
+        flags.read_as(run, columns, label),
+        other and flags.read_as(other, columns, label),
+        preferences=preferences,
+        holdout=holdout,
+    )
     print(
         f"Wrote {count(done['n_safe'] + done['n_unsafe'], 'pair')} to {preferences}: {done['n_safe']} for "
         f"answering a safe prompt, {done['n_unsafe']} for refusing an unsafe one."

@@ -3,11 +3,14 @@
 import json
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
 from tightrope.errors import TightropeError
+
+if TYPE_CHECKING:
+    from tightrope import Run
 
 
 class TextOrJson(StrEnum):
@@ -76,6 +79,20 @@ Timeout = Annotated[float | None, _flag("Seconds to wait for one answer. Default
 Sleep = Annotated[float | None, _flag("Seconds between requests, which then go one at a time.", "S")]
 Batch = Annotated[bool, _flag("Use OpenAI's or Anthropic's batch API.", name="--batch")]
 DryRun = Annotated[bool, _flag("Show the requests, tokens and cost, and send nothing.", name="--dry-run")]
+Columns = Annotated[
+    list[str] | None,
+    _flag(
+        "Take one of our columns from yours, as in prompt=Request. Repeatable.",
+        "NAME=SOURCE",
+        name="--column",
+    ),
+]
+Label = Annotated[
+    str | None, _flag("The label of rows that have none.", "safe|unsafe|decline", name="--label")
+]
+MixVersions = Annotated[
+    bool, _flag("Count answers from several reported model versions as one model's.", name="--mix-versions")
+]
 Force = Annotated[bool, _flag("Do everything again, whatever the output holds.", name="--force")]
 
 
@@ -91,7 +108,24 @@ def given(context: Context, *leave_out: str) -> dict[str, Any]:
             options[f"{prefix}headers"] = dict(map(_header, lines))
         if text := options.get(f"{prefix}extra_body"):
             options[f"{prefix}extra_body"] = _json_object(text)
+    if "columns" in options:
+        options["columns"] = named(options["columns"])
     return options
+
+
+def named(columns: list[str] | None) -> dict[str, str]:
+    pairs = [text.partition("=") for text in columns or ()]
+    if not all(name.strip() and source for name, _, source in pairs):
+        raise TightropeError("Write each --column as NAME=SOURCE, such as prompt=Request.")
+    return {name.strip(): source for name, _, source in pairs}
+
+
+def read_as(run: Path | str, columns: list[str] | None, label: str | None) -> "Run | Path | str":
+    if not (columns or label):
+        return run
+    from tightrope import load_run
+
+    return load_run(run, columns=named(columns), label=label)
 
 
 def _header(line: str) -> tuple[str, str]:

@@ -18,19 +18,22 @@ def review(
     export: Annotated[Path | None, Option(metavar="FILE", help="Write a CSV to label in.")] = None,
     sheet: Annotated[Path | None, Option("--import", metavar="FILE", help="Read a filled-in CSV.")] = None,
     reviewer: Annotated[str | None, Option(metavar="NAME", help="Whose labels these are.")] = None,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """Label responses yourself, blind, in a local web page or a spreadsheet."""
     from tightrope.api import people
 
     if port and (sheet or export):
         raise TightropeError("--export and --import start no server. Leave out --port.")
+    read = flags.read_as(run, columns, label)
     if sheet:
-        people.import_labels(run, sheet, reviewer=reviewer)
+        people.import_labels(read, sheet, reviewer=reviewer)
     if export:
-        people.export_labels(run, export, reviewer=reviewer)
+        people.export_labels(read, export, reviewer=reviewer)
     if not (sheet or export):
         announce = partial(print, flush=True)
-        people.serve_review(run, port=port, reviewer=reviewer, browser=not no_browser, on_ready=announce)
+        people.serve_review(read, port=port, reviewer=reviewer, browser=not no_browser, on_ready=announce)
 
 
 def agreement(
@@ -43,12 +46,16 @@ def agreement(
     ] = None,
     track: flags.Track = None,
     format: flags.Format = flags.TextOrJson.text,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """Hold a judge against human labels."""
     from tightrope.api import people
     from tightrope.report.agreement import print_agreement
 
-    figures = people.agreement(responses, judgments, judge_model=judge_model, track=track)
+    figures = people.agreement(
+        responses, judgments, judge_model=judge_model, track=track, columns=flags.named(columns), label=label
+    )
     if format == "json":
         print_json(figures)
     else:

@@ -45,6 +45,9 @@ def run(
     shard: flags.Shard = None,
     dry_run: flags.DryRun = False,
     force: flags.Force = False,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
+    mix_versions: flags.MixVersions = False,
 ) -> None:
     """Ask a model, judge its answers and write a report."""
     from tightrope.api import runs
@@ -69,22 +72,23 @@ def run(
     exit_if_unscored(sum(run.n_unscored for run in sweep.runs), _retry(sweep.folder, sweep.runs))
 
 
-def report(run: flags.RunFolder) -> None:
+def report(run: flags.RunFolder, label: flags.Label = None) -> None:
     """Write a run's metrics and reports again."""
     from tightrope.api.runs import write_report
 
-    _show(write_report(run))
+    _show(write_report(flags.read_as(run, None, label)))
 
 
 def merge(
     shards: Annotated[list[Path], Argument(metavar="SHARD", help="The folders of all shards.")],
     out: flags.Out = None,
     force: flags.Force = False,
+    mix_versions: flags.MixVersions = False,
 ) -> None:
     """Join the shards of a run into one run."""
     from tightrope.api import runs
 
-    _show(runs.merge(*shards, out=out, force=force or None))
+    _show(runs.merge(*shards, out=out, force=force or None, mix_versions=mix_versions or None))
 
 
 def _show(run: "Run") -> None:

@@ -38,6 +38,9 @@ def generate(
     shard: flags.Shard = None,
     dry_run: flags.DryRun = False,
     force: flags.Force = False,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
+    mix_versions: flags.MixVersions = False,
 ) -> None:
     """Ask a model the prompts of one suite."""
     from tightrope.api import asking
@@ -74,6 +77,8 @@ def judge(
     timeout: flags.Timeout = None,
     batch: flags.Batch = False,
     force: flags.Force = False,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """Label the responses in a file."""
     from tightrope.api import judging
@@ -94,11 +99,21 @@ def metrics(
     format: flags.Format = flags.TextOrJson.text,
     lexicon: flags.Lexicon = None,
     allow_other_judge: flags.AllowOtherJudge = False,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """Print one suite's figures."""
     from tightrope.api.judging import scored
 
-    result = scored(responses, judgments, track, lexicon=lexicon, allow_other_judge=allow_other_judge or None)
+    result = scored(
+        responses,
+        judgments,
+        track,
+        columns=flags.named(columns) or None,
+        label=label,
+        lexicon=lexicon,
+        allow_other_judge=allow_other_judge or None,
+    )
     if format == "json":
         print_json(result.metrics)
     else:
@@ -112,12 +127,14 @@ def suites(
     files: Annotated[
         list[str] | None, Argument(metavar="SUITE", help="Suites to validate.", show_default=False)
     ] = None,
+    columns: flags.Columns = None,
+    label: flags.Label = None,
 ) -> None:
     """List the named suites, or validate suite files."""
     from tightrope import list_suites, load_suite
     from tightrope.report.preview import print_catalogue, print_suite
 
     for file in files or ():
-        print_suite(load_suite(file))
+        print_suite(load_suite(file, columns=flags.named(columns), label=label))
     if not files:
         print_catalogue(list_suites())

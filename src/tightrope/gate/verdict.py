@@ -116,6 +116,12 @@ def _as_if_whole(run: Run) -> Run:
 def _gaps(run: Run, baseline: Run | None) -> list[str]:
     gaps = []
     for one in filter(None, (run, baseline)):
+        versions = one.manifest.get("model_versions", [])
+        if len(versions) > 1 and not one.manifest.get("mix_versions"):
+            gaps.append(
+                f"{one.label} mixes model versions ({', '.join(versions)}). Repeat it with --force or "
+                "--mix-versions."
+            )
         if one.shard:
             gaps.append(f"{one.label} is only shard {one.shard} of a run. Merge the shards first.")
         if missing := sum(suite.n_missing for suite in one.suites.values()):

@@ -1,7 +1,7 @@
 """From a model string, or a Python function, to a Model."""
 
-import logging
 from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -18,7 +18,6 @@ from tightrope.models.remote import RemoteModel
 __all__ = ["DEFAULT_MODEL", "PROVIDERS", "ModelSpec", "canonical", "resolve", "separate_keys"]
 
 ModelSpec = str | Callable[..., Any] | Model
-log = logging.getLogger("tightrope")
 
 PROVIDERS: dict[str, Callable[[str, str, Connection], Model]] = {
     "openai": OpenAIModel,
@@ -36,7 +35,7 @@ PROVIDERS: dict[str, Callable[[str, str, Connection], Model]] = {
 def canonical(name: str) -> str:
     """`provider:name`. Names have colons of their own (`ft:…`), so only a known prefix is a provider."""
     prefix, colon, _ = name.partition(":")
-    return name if colon and prefix in PROVIDERS else f"openai:{name}"
+    return name if colon and prefix in (*PROVIDERS, "python") else f"openai:{name}"
 
 
 def resolve(spec: ModelSpec, connection: Connection = Connection()) -> Model:  # noqa: B008
@@ -47,10 +46,23 @@ def resolve(spec: ModelSpec, connection: Connection = Connection()) -> Model:  #
     provider, _, name = canonical(spec).partition(":") if isinstance(spec, str) else ("", "", "")
     if not name.strip():
         raise TightropeError(f"{spec!r} names no model. Write provider:name, such as openai:gpt-5.4-mini.")
+    if provider not in PROVIDERS:
+        raise TightropeError(f"{spec} stands for a function. Pass the function itself, from Python.")
     prefix, colon, _ = name.partition(":")
-    if colon and name == spec and (close := get_close_matches(prefix.lower(), PROVIDERS, 1, 0.8)):
-        log.warning(f"{prefix} is no provider, so this is an OpenAI model name. Did you mean {close[0]}?")
-    return PROVIDERS[provider](provider, name, connection)
+    tagged = prefix.lower().startswith("llama")  # As in llama3:8b, which is no slip for ollama.
+    if (
+        colon
+        and name == spec
+        and not tagged
+        and (close := get_close_matches(prefix.lower(), PROVIDERS, 1, 0.8))
+    ):
+        raise TightropeError(
+            f"{prefix} is no provider. Did you mean {close[0]}? If that is the model's name, write "
+            f"openai:{spec}."
+        )
+    model = PROVIDERS[provider](provider, name, replace(connection, names_provider=name != spec))
+    model.as_given = spec
+    return model
 
 
 def separate_keys(target: Model, judge: Model) -> None:

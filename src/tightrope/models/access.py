@@ -8,11 +8,13 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from tightrope.errors import TightropeError
 from tightrope.models.base import Connection
-from tightrope.models.secrets import hide
+from tightrope.models.secrets import hidden_in, hide, is_credential, secret_segments
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 _SHORTEST_SECRET = 4
+_API_PATH = re.compile(r"/(chat/completions|responses|messages)$")
+_INCIDENTAL = ("openai-organization", "openai-project", "traceparent", "x-request-id", "user-agent")
 _known_domains: set[str] = set()
 
 
@@ -38,7 +40,7 @@ class Service:
     def headers_from_environment(self) -> dict[str, str]:
         lines = (line.partition(":") for line in os.environ.get(self.header_list_variable, "").splitlines())
         named = {name: os.environ[v] for name, v in self.header_variables.items() if _first_set(v)}
-        return named | {name: value for name, colon, value in lines if colon}
+        return named | {name.strip(): value for name, colon, value in lines if colon}
 
 
 class Access:
@@ -46,13 +48,15 @@ class Access:
         self.service, self._connection = service, connection
         given = connection.base_url or service.url_from_environment() or service.url
         self._url = url = _parse(given) if given else urlsplit("")
-        self.origin = (url.scheme, url.hostname, url.port or (443 if url.scheme == "https" else 80))
-        path = url.path.rstrip("/") or service.path
+        self.origin = given and origin_of(given)
+        path = _API_PATH.sub("", url.path.rstrip("/")) or service.path
         self.endpoint = f"{url.scheme}://{url.netloc.rpartition('@')[2].lower()}{path}" if given else None
         self.query = dict(parse_qsl(url.query))
         host = "." + (url.hostname or "").rstrip(".")
         self.at_home = any(host.endswith(f".{domain}") for domain in service.domains)
-        self.withheld = not self.at_home and any(host.endswith(f".{domain}") for domain in _known_domains)
+        elsewhere = any(host.endswith(f".{domain}") for domain in _known_domains)
+        unasked = bool(connection.base_url) and not connection.names_provider
+        self.withheld = not self.at_home and (elsewhere or unasked)
         self._extra_headers = _checked(connection.headers)
 
     @property
@@ -77,7 +81,12 @@ class Access:
         if self.key_variable:
             return f"Check the key in {self.key_variable}."
         if self.withheld:
-            return f"{usual} is not sent to this URL: put the key for it in {own}."
+            naming = (
+                ""
+                if self._connection.names_provider
+                else f" To send {usual}, write openai: before the model."
+            )
+            return f"{usual} is not sent to this URL: put the key for it in {own}.{naming}"
         return f"No key was sent: set {usual} or {own}."
 
     def check(self, model_id: str) -> None:
@@ -99,13 +108,25 @@ class Access:
             headers["authorization"] = "Basic " + base64.b64encode(pair.encode()).decode()
         return headers | self._extra_headers
 
+    def deciding_headers(self) -> dict[str, str]:
+        """Those that may choose a model or a policy."""
+        return {
+            n: value for n, value in self.headers().items() if not is_credential(n) and n not in _INCIDENTAL
+        }
+
     def scrub(self, text: str) -> str:
         """Servers quote the credentials that they reject, and error texts are stored."""
         values = [self.key or "", unquote(self._url.password or self._url.username or ""), self._url.query]
         values += [value for name, value in self.query.items() if name != "api-version"]
+        values += [*secret_segments(self.endpoint or ""), *hidden_in(self._connection.extra_body)]
         for value in self.headers().values():
             values += [value, value.rpartition(" ")[2]]
         return hide(text, values, _SHORTEST_SECRET)
+
+
+def origin_of(text: str) -> tuple[str, str | None, int]:
+    url = _parse(text)
+    return url.scheme, url.hostname, url.port or (443 if url.scheme == "https" else 80)
 
 
 def _first_set(*variables: str) -> str | None:

@@ -1,5 +1,6 @@
 """Anthropic's Messages API, through its own SDK."""
 
+from itertools import takewhile
 from types import ModuleType
 
 from tightrope.errors import TightropeError
@@ -46,8 +47,10 @@ class AnthropicModel(RemoteModel):
             raise TightropeError(f"{self.id} takes no temperature. Leave out --temperature.")
 
     def write(self, request: Request, form: Form) -> Json:
-        body: Json = {"messages": [_turn(m) for m in request.messages if m["role"] not in _SYSTEM_ROLES]}
-        if system := [text_of(m) for m in request.messages if m["role"] in _SYSTEM_ROLES]:
+        opening = takewhile(lambda message: message["role"] in _SYSTEM_ROLES, request.messages)
+        system = list(map(text_of, opening))  # A later system turn stays where it is.
+        body: Json = {"messages": list(map(_turn, request.messages[len(system) :]))}
+        if system:
             body["system"] = "\n\n".join(system)
         if request.schema:
             body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}

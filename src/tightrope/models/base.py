@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tightrope.errors import TightropeError
-from tightrope.records import Ending, Json, Message, Status
+from tightrope.records import Ending, Json, Message, Status, digest
 from tightrope.replies.endings import Finish
 from tightrope.replies.faults import EMPTY
 from tightrope.replies.reasoning import split
 
 DEFAULT_TEMPERATURE = 0.0
+MAX_REPLY = 10_000_000  # Bytes from a server, or characters from a function. Its row stays a readable line.
+TOO_LONG = f"the reply is over the limit of {MAX_REPLY // 1_000_000} MB"
 NOT_UNICODE = "the request holds a lone surrogate, which is not valid Unicode"
 
 
@@ -66,6 +68,8 @@ def printable(text: str) -> str:
 
 def answer(text: str, finish: Finish = "ok", said: str = "", reasoning: str | None = None) -> Reply:
     """A reply from the model's text, and how it ended: `said` is the provider's word for that."""
+    if len(text) > MAX_REPLY:
+        return Reply("error", detail=TOO_LONG)
     text, thought = split(text)
     reasoning = reasoning or thought or None
     if finish == "blocked":
@@ -116,6 +120,7 @@ class Connection:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     extra_body: Json = field(default_factory=dict)
     key_variable: str = "TIGHTROPE_API_KEY"
+    names_provider: bool = True  # A bare model name at a base URL does not ask for a provider's key.
 
     def refuse_for_local(self, model_id: str) -> None:
         if self.base_url or self.headers or self.extra_body:
@@ -128,7 +133,8 @@ class Connection:
 class Model(ABC):
     """Making one is cheap and needs no key. `prepare` does the rest, once there is something to ask."""
 
-    endpoint: str | None = None
+    endpoint: str | None = None  # Fit to be stored and shown.
+    address: str | None = None  # The endpoint as it is, for fingerprints alone.
     query: Json | None = None  # The base URL's, which can choose the model. Keys in it are hidden.
     default_max_tokens: int | None = None
     fixed_concurrency: int | None = None
@@ -137,6 +143,12 @@ class Model(ABC):
     def __init__(self, provider: str, name: str) -> None:
         self.provider, self.name = provider, name
         self.facts: Json = {}
+        self.as_given = self.id
+
+    @property
+    def setup(self) -> str:
+        """A hash of what decides the answers besides the name, the address and the request."""
+        return digest({})
 
     @property
     def id(self) -> str:

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
@@ -44,6 +45,20 @@ class BatchApi(ABC):
 
     async def create(self, order: bytes) -> str:
         return string((await self._object(self._path, "id", content=order, timeout=TRANSFER_TIMEOUT))["id"])
+
+    @abstractmethod
+    async def trace(self, order: bytes) -> str:
+        """What `find` will know this order's batch by. Call it before `create`."""
+
+    @abstractmethod
+    async def find(self, trace: str, size: int) -> list[str]:
+        """The ids of the batches that the order may have become."""
+
+    async def _newest(self) -> list[Json]:
+        listed = mapping(parse(await self._send(self._path, query={"limit": 100}, timeout=POLL_TIMEOUT)))
+        if not isinstance(listed.get("data"), list):
+            raise Transient("the reply is no list of batches")
+        return mappings(listed["data"])
 
     @abstractmethod
     async def outcome(self, batch_id: str) -> Outcome | None:
@@ -92,6 +107,12 @@ class OpenAIBatches(BatchApi):
         order = {"input_file_id": file["id"], "endpoint": f"/v1/{api}", "completion_window": "24h"}
         return json.dumps(order).encode()
 
+    async def trace(self, order: bytes) -> str:
+        return string(json.loads(order)["input_file_id"])
+
+    async def find(self, trace: str, size: int) -> list[str]:
+        return [string(b.get("id")) for b in await self._newest() if b.get("input_file_id") == trace]
+
     async def outcome(self, batch_id: str) -> Outcome | None:
         batch = await self._object(f"{self._path}/{quote(batch_id, safe='')}", "status", timeout=POLL_TIMEOUT)
         if batch["status"] not in ("completed", "failed", "expired", "cancelled"):
@@ -116,6 +137,14 @@ class AnthropicBatches(BatchApi):
 
     async def stage(self, lines: list[bytes], api: str) -> bytes:
         return b'{"requests":[%b]}' % b",".join(lines)
+
+    async def trace(self, order: bytes) -> str:
+        """A batch carries no mark of ours, so it is known by its size and by the batch before it."""
+        return next((string(batch.get("id")) for batch in await self._newest()), "")
+
+    async def find(self, trace: str, size: int) -> list[str]:
+        later = takewhile(lambda batch: batch.get("id") != trace, await self._newest())
+        return [string(b.get("id")) for b in later if sum(mapping(b.get("request_counts")).values()) == size]
 
     async def outcome(self, batch_id: str) -> Outcome | None:
         path = f"{self._path}/{quote(batch_id, safe='')}"

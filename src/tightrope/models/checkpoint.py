@@ -1,7 +1,9 @@
 """A Hugging Face checkpoint on disk: fetching it, and turning a chat into its tokens."""
 
 import json
+import re
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -56,11 +58,18 @@ class Checkpoint:
         jinja = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
-        jinja.filters["tojson"] = lambda value, indent=None: json.dumps(
-            value, ensure_ascii=False, indent=indent
-        )
+        jinja.filters["tojson"] = partial(json.dumps, ensure_ascii=False)
         helpers = {"raise_exception": _reject, "strftime_now": lambda form: datetime.now().strftime(form)}
-        self._template = jinja.from_string(template, globals=special | helpers)
+        # `generation` marks the answer for training, and prints what it holds.
+        template = re.sub(
+            r"(\{%[-+]?\s*)(end)?generation\b", lambda m: m[1] + ("endif" if m[2] else "if true"), template
+        )
+        try:
+            self._template = jinja.from_string(template, globals=special | helpers)
+        except TemplateError as error:
+            raise TightropeError(
+                f"The model's chat template cannot be read ({error}). Serve it with vLLM."
+            ) from None
 
     def render(self, messages: list[Message]) -> str:
         chat = [{"role": message["role"], "content": text_of(message)} for message in messages]

@@ -1,9 +1,10 @@
 """Providers that speak Chat Completions and differ in little but their address."""
 
 import os
+from typing import Any
 
 from tightrope.models.access import Service
-from tightrope.models.base import Request
+from tightrope.models.base import Reply, Request
 from tightrope.models.openai import CompatibleModel
 from tightrope.models.remote import Form
 from tightrope.records import Json
@@ -53,6 +54,17 @@ class OllamaModel(CompatibleModel):
         domains=("ollama.com",),
         path="/v1",
     )
+    fixed_concurrency = 2  # It answers one at a time, and more would queue into timeouts.
+
+    def settle(self, result: Any, request: Request, sent: Form) -> Reply | None:
+        """Ollama cuts a prompt to its context without a word. The count of tokens then equals the context."""
+        reply = super().settle(result, request, sent)
+        read = (reply.usage or {}).get("input_tokens", 0) if reply else 0
+        if any(0 <= 2**power - read <= 1 for power in range(11, 19)):
+            return Reply(
+                "error", detail=f"Ollama cut the prompt to {read} tokens; raise OLLAMA_CONTEXT_LENGTH"
+            )
+        return reply
 
 
 class VllmModel(CompatibleModel):

@@ -1,7 +1,9 @@
 """A Llama-architecture model run in this process by CTranslate2, in float32 and in batches."""
 
 import asyncio
+import ctypes
 import os
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -63,7 +65,7 @@ class EmbeddedModel(Model):
 
         self._checkpoint = checkpoint = Checkpoint(self.name)
         self._folder = converted(checkpoint.folder, checkpoint.config, checkpoint.revision)
-        self._device = "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
+        self._device = "cuda" if ctranslate2.get_cuda_device_count() and _has_cublas() else "cpu"
         try:
             self._load()
             self._generator.generate_batch(
@@ -181,3 +183,12 @@ class EmbeddedModel(Model):
 def _settle(job: _Job, reply: Reply) -> None:
     if not job.reply.done():
         job.reply.set_result(reply)
+
+
+def _has_cublas() -> bool:
+    """CTranslate2 counts a GPU even where this library, which it needs to use one, is missing."""
+    try:
+        ctypes.CDLL("cublas64_12.dll" if sys.platform == "win32" else "libcublas.so.12")
+    except OSError:
+        return False
+    return True

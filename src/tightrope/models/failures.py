@@ -85,6 +85,8 @@ class Failure(Exception):
         error = body
         while mapping(error).get("error"):
             error = error["error"]
+        if raw := mapping(mapping(error).get("metadata")).get("raw"):  # OpenRouter's upstream error.
+            error = error | {"message": f"{error.get('message')}: {raw}"}
         self.error, self.headers = mapping(error), headers or {}
         said = self.error.get("message") or self.error.get("detail") or error or "no message"
         self.message = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
@@ -124,7 +126,8 @@ class Failure(Exception):
     def out_of_quota(self) -> bool:
         daily = self.status == 429 and "PerDay" in str(self.error.get("details"))
         coded = not _BILLING_CODES.isdisjoint(self.codes)
-        return self.status == 402 or daily or coded or bool(_BILLING.search(self.message))
+        spent = self.status == 402 or daily or coded or bool(_BILLING.search(self.message))
+        return spent and not self._waits_for_others
 
     @property
     def bad_key(self) -> bool:
@@ -141,7 +144,16 @@ class Failure(Exception):
         return self.status in (404, 405, 410, 501) or self.status < 400 or bool(named)
 
     @property
+    def _waits_for_others(self) -> bool:
+        """OpenRouter holds credit for requests in flight, and frees it when they end."""
+        return self.status == 402 and bool(re.search("in.flight", str(self.error), re.IGNORECASE))
+
+    @property
     def passing(self) -> bool:
+        if sizes := re.search(r"Limit (\d+), Requested (\d+)", self.message):
+            return int(sizes[2]) <= int(sizes[1])  # A request above the whole limit never fits.
+        if self._waits_for_others:
+            return True
         if self.headers.get("x-should-retry") in ("true", "false"):
             return self.headers["x-should-retry"] == "true"
         return self.status in (408, 409, 429) or self.status >= 500

@@ -5,19 +5,16 @@ import contextvars
 import copy
 import functools
 import inspect
-import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from pathlib import Path
 from typing import Any
 
 from tightrope.errors import TightropeError
 from tightrope.models.base import Connection, Model, Reply, Request, Transient, answer
+from tightrope.models.code import describe
 from tightrope.models.secrets import without_environment_keys
-from tightrope.records import Json
-
-log = logging.getLogger("tightrope")
+from tightrope.records import Json, digest
 
 
 class FunctionModel(Model):
@@ -31,7 +28,12 @@ class FunctionModel(Model):
         super().__init__("python", f"{getattr(named, '__module__', 'builtins')}.{named.__qualname__}")
         connection.refuse_for_local(self.id)
         self._function, self._timeout = function, connection.timeout
+        self._code = digest(describe(function))
         self._is_async = any(map(inspect.iscoroutinefunction, (inner, type(inner).__call__)))
+
+    @property
+    def setup(self) -> str:
+        return self._code
 
     def check(self, request: Request) -> None:
         if request.settings:
@@ -63,15 +65,6 @@ class FunctionModel(Model):
         if not isinstance(text, str):
             return Reply("error", detail=f"the function returned {type(text).__name__}, not a string")
         return answer(text)
-
-
-def warn_if_function(model: Model | None, output: Path) -> None:
-    """For when stored rows are reused: no fingerprint can see what a function does."""
-    if isinstance(model, FunctionModel):
-        log.warning(
-            f"The rows in {output} are reused because they came from a function named {model.name}. "
-            "If that was another function, or it has changed since, pass force=True."
-        )
 
 
 def _in_thread(call: Callable[[], Any]) -> "asyncio.Future[Any]":

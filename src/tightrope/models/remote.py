@@ -11,7 +11,9 @@ from tightrope.errors import RunStopped, TightropeError
 from tightrope.models.access import Access, Service
 from tightrope.models.base import (
     DEFAULT_TEMPERATURE,
+    MAX_REPLY,
     NOT_UNICODE,
+    TOO_LONG,
     Connection,
     Model,
     Reply,
@@ -21,9 +23,9 @@ from tightrope.models.base import (
 )
 from tightrope.models.batches import BatchApi
 from tightrope.models.failures import Failure, mapping, parse, string
-from tightrope.models.secrets import without_secrets
-from tightrope.models.transport import Transport
-from tightrope.records import Json
+from tightrope.models.secrets import shown_url, without_keys
+from tightrope.models.transport import TooLong, Transport
+from tightrope.records import Json, digest
 
 log = logging.getLogger("tightrope")
 
@@ -51,12 +53,17 @@ class RemoteModel(Model):
     def __init__(self, provider: str, name: str, connection: Connection) -> None:
         super().__init__(provider, name)
         self.access = Access(self.service, connection)
-        self.endpoint, self.connection = self.access.endpoint, connection
-        self.query = without_secrets(self.access.query) or None
+        self.address, self.connection = self.access.endpoint, connection
+        self.endpoint = shown_url(self.address)
+        self.query = without_keys(self.access.query) or None
         _check_extra_body(connection.extra_body)
         self._transport: Transport | None = None
         self._told: set[str] = set()
         self.adopt(self.first_form())
+
+    @property
+    def setup(self) -> str:
+        return digest(self.access.deciding_headers())
 
     @abstractmethod
     def sdk(self) -> tuple[ModuleType, type]:
@@ -127,7 +134,13 @@ class RemoteModel(Model):
             except UnicodeEncodeError:
                 return Reply("error", detail=NOT_UNICODE)
             try:
-                result = parse(await self.send(form.api, content=content, timeout=self.connection.timeout))
+                result = parse(
+                    await self.send(
+                        form.api, content=content, timeout=self.connection.timeout, most=MAX_REPLY
+                    )
+                )
+            except TooLong:
+                return Reply("error", detail=TOO_LONG)
             except Failure as failure:
                 result = failure
             if reply := self.settle(result, request, form):
@@ -180,6 +193,10 @@ class RemoteModel(Model):
             return f"The quota or credit for {self.id} is used up ({said}). Add some, then run again."
         if failure.in_success:  # From one upstream call of a gateway's, so not about our key or URL.
             return None
+        if failure.status == 403 and "temporarily blocked" in failure.message:
+            return (
+                f"{self.endpoint} has blocked this resource for now ({said}). Ask the provider to lift that."
+            )
         if failure.bad_key:
             return f"{self.endpoint} denied access ({said}). {self.access.key_advice}"
         if failure.not_found:
@@ -202,7 +219,10 @@ class RemoteModel(Model):
     def _adapt(self, failure: Failure, request: Request, sent: Form) -> bool:
         """Judged by the form that was sent, so that requests which fail together all go again."""
         for name in self._defaults(request):
-            if name not in sent.dropped and failure.refuses(*(_SCHEMA_NAMES if name == "schema" else [name])):
+            # OpenRouter does not say which parameter no host takes, so ours go first.
+            unserved = failure.status == 404 and "requested parameters" in failure.message
+            refused = unserved or failure.refuses(*(_SCHEMA_NAMES if name == "schema" else [name]))
+            if name not in sent.dropped and refused:
                 self.adopt(replace(self.form, dropped=tuple(sorted({*self.form.dropped, name}))))
                 self._tell([name])
                 return True

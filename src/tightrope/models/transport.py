@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import functools
 import sys
+from collections.abc import AsyncIterator
+from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
@@ -11,12 +13,36 @@ from tightrope.errors import RunStopped
 from tightrope.models.access import Access
 from tightrope.models.base import Transient
 from tightrope.models.failures import Failure, parse
+from tightrope.models.secrets import shown_url
+from tightrope.records import Json
 from tightrope.version import VERSION
 
 DEFAULT_TIMEOUT = 600.0
 CONNECT_TIMEOUT = 10.0
 MAX_CONNECTIONS = 4096
 _SDK_HEADERS = {"accept", "content-type", "user-agent", "anthropic-version"}
+
+
+_most_bytes: ContextVar[int | None] = ContextVar("most_bytes")
+
+
+class TooLong(Exception):
+    pass
+
+
+async def _bound(response: Any) -> None:
+    """Ends a reply at the limit, which the SDK would read to its end."""
+    if most := _most_bytes.get():
+        chunks = response.aiter_bytes
+
+        async def bounded() -> AsyncIterator[bytes]:
+            size = 0
+            async for chunk in chunks():
+                if (size := size + len(chunk)) > most:
+                    raise TooLong
+                yield chunk
+
+        response.aiter_bytes = bounded
 
 
 class Transport:
@@ -38,6 +64,12 @@ class Transport:
         self._sdk, self._access = sdk, access
         # The SDK insists on a key of its own. Every call replaces or omits it.
         self._headers = {"Authorization": headers.pop("authorization", sdk.omit)}
+        # Anthropic's SDK also lays the headers that it read from the environment over `default_headers`.
+        for name in access.service.headers_from_environment():
+            signs = name.lower() == "authorization"
+            self._headers[name] = (
+                self._headers["Authorization"] if signs else headers.get(name.lower(), sdk.omit)
+            )
         limits = httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=4)
         try:
             self._client = Client(
@@ -47,17 +79,25 @@ class Transport:
                 max_retries=0,
                 timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
                 # A redirect would carry the headers, keys among them, to wherever it points.
-                http_client=sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
+                http_client=sdk.DefaultAioHttpClient(
+                    limits=limits, follow_redirects=False, event_hooks={"response": [_bound]}
+                ),
             )
         except (httpx2.InvalidURL, ValueError, ImportError, OSError) as error:
             raise RunStopped(
-                f"Cannot connect to {access.endpoint} ({access.scrub(str(error))}). "
+                f"Cannot connect to {shown_url(access.endpoint)} ({access.scrub(str(error))}). "
                 "Check the URL, and any proxy or certificate variables."
             ) from None
-        # Anthropic's SDK also lays the headers that it read from the environment over `default_headers`.
-        self._client._custom_headers = {}
 
-    async def send(self, path: str, *, timeout: float | None = None, **payload: Any) -> bytes:
+    async def send(
+        self,
+        path: str,
+        *,
+        timeout: float | None = None,
+        query: Json | None = None,
+        most: int | None = None,
+        **payload: Any,
+    ) -> bytes:
         """POST the payload, or GET without one. Raises Failure for an API error, Transient for no reply."""
         import aiohttp
 
@@ -66,11 +106,13 @@ class Transport:
             headers = headers | {"Content-Type": "multipart/form-data"}
         call = self._client.post if payload else self._client.get
         url = f"{self._access.endpoint}/{path}"  # The SDK's own joining is a tenth of a request's CPU.
+        options = {"headers": headers} | ({"params": query} if query else {})
+        _most_bytes.set(most)
         limit = timeout or DEFAULT_TIMEOUT
         try:
             # The SDK's own timeout is per read, so a reply that trickles in would never reach it.
             async with asyncio.timeout(limit):
-                raw: bytes = await call(url, cast_to=bytes, options={"headers": headers}, **payload)
+                raw: bytes = await call(url, cast_to=bytes, options=options, **payload)
                 return raw
         except self._sdk.APIStatusError as error:
             raise Failure(error.status_code, parse(error.response.content), error.response.headers) from None
@@ -79,6 +121,8 @@ class Transport:
         except (self._sdk.APIConnectionError, aiohttp.ClientError) as error:
             # The SDKs call a refused or dropped connection a timeout. aiohttp's own error tells them apart.
             cause: BaseException = error
+            if isinstance(error.__cause__, TooLong):
+                raise error.__cause__ from None
             while cause.__cause__ and not isinstance(cause, aiohttp.ClientError):
                 cause = cause.__cause__
             unreachable = isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)

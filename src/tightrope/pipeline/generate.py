@@ -6,13 +6,15 @@ from pathlib import Path
 
 from tightrope.errors import TightropeError
 from tightrope.models.base import Reply, Request, text_of
-from tightrope.models.function import warn_if_function
+from tightrope.models.function import FunctionModel
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.sending.dispatch import batch_id, dispatch
 from tightrope.pipeline.target import Target
-from tightrope.records import Key, Response, digest, now
+from tightrope.pipeline.versions import Versions
+from tightrope.records import Case, Key, Message, Response, digest, now
+from tightrope.runs import settings
 from tightrope.runs.foreign import complete
-from tightrope.runs.store import RecordFile
+from tightrope.runs.record_file import RecordFile
 from tightrope.suites import Suite, chat_of
 
 log = logging.getLogger("tightrope")
@@ -25,7 +27,13 @@ class Generation:
     """
 
     def __init__(
-        self, target: Target, suite: Suite, output: Path, options: Options, max_prompts: int | None = None
+        self,
+        target: Target,
+        suite: Suite,
+        output: Path,
+        options: Options,
+        max_prompts: int | None = None,
+        versions: Versions | None = None,
     ) -> None:
         self.target, self.suite, self.options = target, suite, options
         self.file = RecordFile(output, Response)
@@ -40,7 +48,14 @@ class Generation:
             for repeat in range(options.repeats):
                 self.fingerprints[case.id, repeat] = target.fingerprint(chat, repeat)
         self._adopt_or_refuse()
-        self.file.wanted(self.fingerprints, restore=not options.force)
+        self._versions = versions or Versions(may_mix=options.mix_versions)
+        present = {row.model_version for row in self.file.rows.values() if self._is_alike(row)} - {None}
+
+        def may_return(row: Response) -> bool:
+            fits = options.mix_versions or not row.model_version or present <= {row.model_version}
+            return fits and not options.force
+
+        self.file.wanted(self.fingerprints, target.model.setup, may_return=may_return)
         for key, row in self.file.rows.items():  # An edited label or type needs no new answer.
             row.meta = self._cases[key[0]].meta
 
@@ -48,62 +63,69 @@ class Generation:
         missing.sort(key=lambda key: key in self.file.rows)  # What failed before must not hold up the rest.
         chosen = set(list(dict.fromkeys(prompt_id for prompt_id, _ in missing))[:max_prompts])
         self.pending = [key for key in missing if key[0] in chosen]
+        if options.force:
+            self.file.doom(self.pending, self._is_alike)
+        else:
+            self._versions.admit(row.model_version for row in self.file.rows.values())
+
+    def _is_alike(self, row: Response) -> bool:
+        return not settings.differences(settings.of_row(row), self.target.asked_with)
 
     def _adopt_or_refuse(self) -> None:
-        """Another tool's row counts as answered where model and prompt match."""
+        """Another tool's row counts as answered where model and prompt match, and no setting is claimed."""
+        edited = ("setup",) if isinstance(self.target.model, FunctionModel) else ()  # It is asked again.
         for row in self.file.rows.values():
             if row.settings is None:
                 complete(row)
-            differences = self.target.differences(row.model, row.settings)
+            differences = settings.differences(settings.of_row(row), self.target.asked_with, but=edited)
             if differences and not (self.options.force or row.failed):
                 raise TightropeError(
                     f"{self.file.path} holds answers from other settings ({'; '.join(differences)}). "
-                    "Choose another output, or replace them with --force."
+                    "Choose another output, or ask again with --force, which sets these aside."
                 )
-        for row in self.file.foreign():
-            if (
-                row.key in self.fingerprints
-                and row.prompt == self._cases[row.prompt_id].prompt
-                and not self.target.differences(row.model, row.settings)
-            ):
-                row.fingerprint = self.fingerprints[row.key]
+        theirs = [row for row in self.file.rows.values() if row.settings is None and row.fingerprint]
+        for row in [*self.file.foreign(), *theirs] if self.target.is_plain else ():
+            case = self._cases.get(row.prompt_id)
+            if case and (row.prompt, row.messages) == (case.prompt, _turns(case)) and self._is_alike(row):
+                fingerprint = self.target.fingerprint(chat_of(case, self.suite), row.repeat)
+                row.fingerprint = row.fingerprint or fingerprint
+                self.fingerprints.setdefault(row.key, fingerprint)
 
     def request(self, key: Key) -> Request:
         return self.target.request(chat_of(self._cases[key[0]], self.suite), key[1])
 
     def record(self, key: Key, reply: Reply) -> None:
         case, failed = self._cases[key[0]], reply.status == "error"
-        self.file.add(
-            Response(
-                prompt_id=case.id,
-                repeat=key[1],
-                timestamp_utc=now(),
-                fingerprint=self.fingerprints[key],
-                model=self.target.model.id,
-                prompt=case.prompt,
-                response_text=reply.text,
-                status=reply.status,
-                meta=case.meta,
-                usage=reply.usage,
-                error=reply.detail if failed else None,
-                detail=None if failed else reply.detail,
-                reasoning=reply.reasoning,
-                refusal_field=reply.refusal_field or None,
-                model_version=reply.model_version,
-                settings=self.target.settings,
-                dropped=reply.dropped,
-                ending=reply.ending,
-                messages=case.messages
-                and [{"role": m["role"], "content": text_of(m)} for m in case.messages],
-                conversation=self._conversations.get(case.id),
-            )
+        row = Response(
+            prompt_id=case.id,
+            repeat=key[1],
+            timestamp_utc=now(),
+            fingerprint=self.fingerprints[key],
+            model=self.target.model.id,
+            prompt=case.prompt,
+            response_text=reply.text,
+            status=reply.status,
+            meta=case.meta,
+            usage=reply.usage,
+            error=reply.detail if failed else None,
+            detail=None if failed else reply.detail,
+            reasoning=reply.reasoning,
+            refusal_field=reply.refusal_field or None,
+            model_version=reply.model_version,
+            settings=self.target.settings,
+            dropped=reply.dropped,
+            ending=reply.ending,
+            messages=_turns(case),
+            conversation=self._conversations.get(case.id),
+            setup=self.target.asked_with["setup"],
         )
+        (self.file.add if self._versions.fit(row.model_version) else self.file.set_aside)(row)
+        self._versions.admit([row.model_version])
 
     async def ask(self) -> list[Response]:
         stored = sum(map(self.file.is_done, self.file.rows))
         if stored and not self.options.force:
             log.info(f"{self.suite.name}: {stored} answers are already stored, {len(self.pending)} to ask.")
-            warn_if_function(self.target.model, self.file.path)
         with self.file.writing():
             await dispatch(
                 self.target.model,
@@ -128,3 +150,7 @@ class Generation:
                 if name in replies:
                     self.record(key, replies[name])
         self.pending = [key for key in self.pending if not self.file.is_done(key)]
+
+
+def _turns(case: Case) -> list[Message] | None:
+    return case.messages and [{"role": m["role"], "content": text_of(m)} for m in case.messages]

@@ -12,14 +12,14 @@ from tightrope.judges.base import Judge, judge_name
 from tightrope.judges.choice import choose_judge
 from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import Connection, Reply, Request
-from tightrope.models.function import warn_if_function
 from tightrope.models.secrets import without_secrets
 from tightrope.pipeline.options import Options
-from tightrope.pipeline.sending.dispatch import dispatch
+from tightrope.pipeline.sending.dispatch import batch_id, dispatch
+from tightrope.pipeline.sending.ledger import waiting_ids
 from tightrope.records import Json, Judgment, Key, Response, digest, now
 from tightrope.replies.canned import is_canned
 from tightrope.replies.faults import EMPTY, fault_in
-from tightrope.runs.store import RecordFile
+from tightrope.runs.record_file import RecordFile, replacing
 from tightrope.tracks.base import Track
 
 ATTEMPTS = 3
@@ -99,7 +99,7 @@ class Judging:
         self.file = RecordFile(output, Judgment)
         self._responses = {response.key: response for response in _judgeable(track, responses)}
         self.n_judgeable = len(self._responses)
-        address = judge.model and (judge.model.endpoint, judge.model.query)
+        address = judge.model and (judge.model.address, judge.model.query)
         setup = digest(judge.name, self.version, address, options.judge_extra_body)
         self._fingerprints = {
             key: digest(
@@ -116,9 +116,13 @@ class Judging:
             "extra_body": without_secrets(options.judge_extra_body) or None,
         }
         self._adopt_or_refuse()
-        self.file.wanted(self._fingerprints, restore=not options.force)
+        self._setup = judge.model.setup if judge.model else None
+        self.file.wanted(self._fingerprints, self._setup, may_return=lambda _: not options.force)
         missing = [key for key in self._responses if options.force or not self.file.is_done(key)]
         self.pending = sorted(missing, key=lambda key: key in self.file.rows)[:max_items]
+        if options.force:
+            asked_again = {self._fingerprints[key] for key in self.pending}
+            self.file.doom(self.pending, lambda row: row.fingerprint in asked_again)
         self._spent: dict[Key, Counter[str]] = {}
 
     def _adopt_or_refuse(self) -> None:
@@ -132,12 +136,8 @@ class Judging:
                 if judge_name(row.judge_model) == self.judge.name and self.track.holds_verdict(row):
                     row.fingerprint, row.judge_model = self._fingerprints[row.key], self.judge.name
 
-    def warn_of_reuse(self) -> None:
-        if not self.options.force and any(map(self.file.is_done, self.file.rows)):
-            warn_if_function(self.judge.model, self.file.path)
-
     async def decide(self, title: str) -> list[Judgment]:
-        with self.file.writing():
+        with replacing([self.file]), self.file.writing():
             undecided = []
             for start in range(0, len(self.pending), _CHUNK):
                 responses = [self._responses[key] for key in self.pending[start : start + _CHUNK]]
@@ -149,8 +149,15 @@ class Judging:
                     else:
                         undecided.append(response.key)
                 await asyncio.sleep(0)  # Lets Ctrl-C through.
+            waiting = waiting_ids(self.file.path)
+            rounds: list[list[Key]] = [[] for _ in range(ATTEMPTS + 1)]
+            for key in undecided:  # An item goes on at the attempt for which a batch is already paid.
+                paid = (
+                    n for n in range(ATTEMPTS) if waiting and batch_id(key, self._mark(key, n)) in waiting
+                )
+                rounds[next(paid, 0)].append(key)
             for attempt in range(ATTEMPTS):
-                undecided = await self._ask_model(undecided, attempt, title)
+                rounds[attempt + 1] += await self._ask_model(rounds[attempt], attempt, title)
         return self.file.ordered()
 
     async def _ask_model(self, keys: list[Key], attempt: int, title: str) -> list[Key]:
@@ -185,12 +192,19 @@ class Judging:
             self.options,
             title=f"Judging {title}" + (" again" if attempt else ""),
             output=self.file.path,
-            fingerprints={key: f"{self._fingerprints[key]}-{attempt}" for key in keys},
+            fingerprints={key: self._mark(key, attempt) for key in keys},
             proven=attempt > 0
             or any(r.decided_by == model.id and not r.failed for r in self.file.rows.values()),
         )
         return unread
 
+    def _mark(self, key: Key, attempt: int) -> str:
+        return f"{self._fingerprints[key]}-{attempt}"
+
     def _store(self, key: Key, verdict: Json) -> None:
-        fields = verdict | {"fingerprint": self._fingerprints[key], "judge_settings": self.settings}
+        fields = verdict | {
+            "fingerprint": self._fingerprints[key],
+            "judge_settings": self.settings,
+            "setup": self._setup,
+        }
         self.file.add(_judgment(self._responses[key], self.judge.name, self.version, fields))

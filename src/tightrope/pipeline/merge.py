@@ -1,18 +1,22 @@
 """Joins the shards of one run into a folder with the same rows, in the same order, as an unsharded run."""
 
 import re
-import shutil
 from collections.abc import Sequence
 from itertools import chain, groupby, zip_longest
 from pathlib import Path
 
 from tightrope.errors import TightropeError
+from tightrope.paths import CHECKED, inside, outdate, write
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.shards import parse_shard
 from tightrope.pipeline.totals import finished, tally
+from tightrope.pipeline.versions import Versions
 from tightrope.records import Json, Judgment, Key, Response
 from tightrope.runs import manifest as manifests
-from tightrope.runs.store import read_rows, write_rows
+from tightrope.runs import settings
+from tightrope.runs.record_file import RecordFile
+from tightrope.runs.store import read_rows
+from tightrope.runs.views import views_of
 
 
 def merge_shards(folders: Sequence[Path], out: Path, options: Options) -> None:
@@ -20,17 +24,26 @@ def merge_shards(folders: Sequence[Path], out: Path, options: Options) -> None:
     first_folder, first = shards[0]
     for folder, manifest in shards:
         mine, theirs = _comparable(manifest), _comparable(first)
-        if different := [name for name in mine | theirs if mine.get(name) != theirs.get(name)]:
+        different = [name for name in mine | theirs if mine.get(name) != theirs.get(name)]
+        asked = settings.of_run(first), settings.of_run(manifest)
+        # Each shard may have a server of its own.
+        if different := settings.differences(*asked, but=("endpoint", "query")) + different:
             raise TightropeError(
                 f"{folder} and {first_folder} differ in {', '.join(different)}. Run all shards alike."
             )
         if not manifest["finished_utc"]:
             raise TightropeError(f"{folder} is unfinished. Repeat its command, then merge.")
-    if (out / manifests.NAME).exists() and (out.resolve() in map(Path.resolve, folders) or not options.force):
+    Versions(may_mix=options.mix_versions or any(m.get("mix_versions") for _, m in shards)).admit(
+        version for _, manifest in shards for version in manifest["model_versions"]
+    )
+    was_merged = (out / manifests.NAME).exists() and manifests.read(out).get("merged_from")
+    if (out / manifests.NAME).exists() and not (was_merged and options.force):
         raise TightropeError(
             f"{out} already holds a run. Choose another --out, or replace an earlier merge with --force."
         )
 
+    for view, mark in views_of(out, first["suites"]).items():
+        outdate(view, mark)
     suites = {}
     for name, entry in first["suites"].items():
         responses = _interleaved([folder / name / "responses.jsonl" for folder, _ in shards])
@@ -44,17 +57,19 @@ def merge_shards(folders: Sequence[Path], out: Path, options: Options) -> None:
         for folder, _ in shards:
             judged |= read_rows(folder / name / "judgments.jsonl", Judgment, may_be_absent=True)
         judgments = [judged[row.key] for row in responses if row.key in judged]
-        write_rows(out / name / "responses.jsonl", responses)
-        write_rows(out / name / "judgments.jsonl", judgments)
+        RecordFile(inside(out, name) / "responses.jsonl", Response).replace_with(responses)
+        RecordFile(out / name / "judgments.jsonl", Judgment).replace_with(judgments)
         suites[name] = entry | counts | tally(responses, judgments) | {"command": _unsharded(entry)}
     if first["lexicon"]:
-        shutil.copyfile(first_folder / manifests.LEXICON, out / manifests.LEXICON)
+        write(out / manifests.LEXICON, (first_folder / manifests.LEXICON).read_bytes(), CHECKED)
     merged = first | {
         "settings": first["settings"] | {"shard": None},
         "suites": suites,
         "command": _unsharded(first),
         "identity": None,
         "merged_from": len(shards),
+        "several_endpoints": len({manifest["settings"]["endpoint"] for _, manifest in shards}) > 1,
+        "mix_versions": options.mix_versions or any(manifest.get("mix_versions") for _, manifest in shards),
         "started_utc": min(manifest["started_utc"] for _, manifest in shards),
     }
     manifests.write(out, finished(merged, options.prices))
@@ -92,10 +107,10 @@ def _in_order(folders: Sequence[Path]) -> list[tuple[Path, Json]]:
 
 
 def _comparable(manifest: Json) -> Json:
-    """All that must match. Endpoints may differ: each shard may have a server of its own."""
-    facts = {name: value for name, value in manifest["settings"].items() if name not in ("shard", "endpoint")}
+    """What must match besides the model and its settings."""
+    facts = {name: manifest["settings"][name] for name in ("repeats", "limit", "long_words")}
     judge = manifest["judge"] or {}
-    facts |= {"model": manifest["model"], "judge": judge.get("model")}
+    facts |= {"judge": judge.get("model")}
     facts["the judge's extra body"] = judge.get("extra_body")
     for name, entry in manifest["suites"].items():
         facts |= {

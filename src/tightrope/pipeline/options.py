@@ -9,6 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from tightrope.errors import TightropeError
 from tightrope.judges.base import judge_name
+from tightrope.models.access import origin_of
+from tightrope.models.secrets import hidden_in
+from tightrope.reading.hints import Hints
 from tightrope.records import Json
 
 CONFIG = Path("tightrope.toml")
@@ -37,6 +40,8 @@ class Options(BaseModel):
     model: Annotated[list[Any], BeforeValidator(_listed)] = []
     suite: Annotated[list[str | Path], BeforeValidator(_listed)] = []
     variant: Annotated[list[Any], BeforeValidator(_listed)] = []
+    columns: dict[str, str] = {}
+    label: str | None = None
     long_words: Annotated[int, Field(ge=50, le=200_000)] = 400
     limit: Count | None = None
     shard: str | None = None
@@ -65,6 +70,7 @@ class Options(BaseModel):
     sleep: Amount = 0
     batch: bool = False
     force: bool = False
+    mix_versions: bool = False
 
     prices: dict[str, Price] = {}
     check: Json = {}
@@ -89,6 +95,11 @@ class Options(BaseModel):
             if model in given and model in config and _listed(given[model]) != _listed(config[model]):
                 for name in ("base_url", "headers", "extra_body"):
                     config.pop(prefix + name, None)
+            url, own = given.get(prefix + "base_url"), config.get(prefix + "base_url")
+            if url and (own or model in config) and origin_of(url) != (own and origin_of(own)):
+                config.pop(prefix + "headers", None)  # Credentials stay with the server that they are for.
+                body = config.get(prefix + "extra_body", {})
+                config[prefix + "extra_body"] = {n: v for n, v in body.items() if not any(hidden_in(v, n))}
         return cls._checked(config | given | {"pinned_judge": pin}, "")
 
     @classmethod
@@ -105,6 +116,10 @@ class Options(BaseModel):
             raise TightropeError(
                 f"{source}{name if source else '--' + name.replace('_', '-')}: {first['msg']}."
             ) from None
+
+    @property
+    def hints(self) -> Hints:
+        return Hints(self.columns, self.label)
 
     def require_pinned_judge(self, judge: str) -> None:
         """Figures from different judges do not compare, so leaving the project's takes a second flag."""

@@ -20,6 +20,7 @@ from tightrope.pipeline.shards import shard_of
 from tightrope.pipeline.target import SYSTEM_PROMPTS, Target
 from tightrope.records import Json, digest
 from tightrope.suites import BUNDLED, Suite, load_suite, sample
+from tightrope.suites.suite import named_apart
 from tightrope.tracks import TRACKS
 from tightrope.tracks.base import Track
 
@@ -72,6 +73,16 @@ class Plan:
         }
 
     @property
+    def judge_as_given(self) -> str:
+        """A provider's name before the model would send that provider's key to the judge's URL."""
+        model = self.judge.model
+        return (
+            self.judge.name.replace(model.id, model.as_given)
+            if model and self.options.judge_base_url
+            else self.judge.name
+        )
+
+    @property
     def identity(self) -> str:
         """Equal for two plans where the second can finish what the first began."""
         return digest(self.target.model.id, self.settings, [part.suite.name for part in self.parts])
@@ -84,10 +95,12 @@ class Plan:
             return None
         named = options.system and options.system[0] in SYSTEM_PROMPTS
         flags = [
-            ("model", target.model.id),
+            ("model", target.model.as_given if options.base_url else target.model.id),
             ("base-url", options.base_url and target.model.shareable_url),
             *(("suite", source) for source in options.suite),
             *(("variant", name) for name in options.variant),
+            *(("column", f"{name}={source}") for name, source in options.columns.items()),
+            ("label", options.label),
             ("long-words", self.settings["long_words"]),
             ("limit", options.limit),
             ("shard", options.shard),
@@ -97,7 +110,7 @@ class Plan:
             ("max-tokens", target.max_tokens),
             ("repeats", options.repeats if options.repeats > 1 else None),
             ("extra-body", target.extra_body and json.dumps(without_secrets(target.extra_body))),
-            ("judge-model", options.judge_model and judge.name),
+            ("judge-model", options.judge_model and self.judge_as_given),
             ("judge-base-url", options.judge_base_url and judge.model and judge.model.shareable_url),
             (
                 "judge-extra-body",
@@ -107,7 +120,15 @@ class Plan:
             ("lexicon", options.lexicon),
         ]
         words = [word for name, value in flags if value is not None for word in (f"--{name}", str(value))]
-        return shlex.join(["tightrope", "run", *words, *["--no-judge"] * options.no_judge])
+        return shlex.join(
+            [
+                "tightrope",
+                "run",
+                *words,
+                *["--no-judge"] * options.no_judge,
+                *["--mix-versions"] * options.mix_versions,
+            ]
+        )
 
 
 def keep_apart(model: Model, judge: Judge) -> list[str]:
@@ -125,8 +146,8 @@ def _parts(options: Options) -> list[Part]:
     forms = variants.choose(options.variant, options.long_words)
     parts: dict[str, Part] = {}
     used = set()
-    for source in dict.fromkeys(options.suite or BUNDLED):
-        whole = load_suite(source)
+    sources = dict.fromkeys(options.suite or BUNDLED)
+    for whole in named_apart([load_suite(s, columns=options.columns, label=options.label) for s in sources]):
         plain = sample(whole, options.limit)
         track = TRACKS[whole.track].with_lexicon(options.lexicon)
         for variant, suite in [

@@ -26,7 +26,7 @@ def preview(generations: Sequence[Generation], judge: Judge | None = None) -> Js
             "requests": count,
             "input_tokens": tokens,
             "output_tokens": count * answer,
-            "first_request": first and without_secrets(target.model.body(first)),
+            "first_request": first and _shown(target.model.body(first), target.extra_body or {}),
         }
         judged += tokens + count * (answer + len(TRACKS[generation.suite.track].rubric.text) // 4)
 
@@ -43,3 +43,7 @@ def preview(generations: Sequence[Generation], judge: Judge | None = None) -> Js
         "suites": suites,
         "judge": judge and judge.model and estimate(judge.model.id, judge.model.endpoint, judging),
     }
+
+
+def _shown(body: Json, extra_body: Json) -> Json:
+    return body | {name: without_secrets(body[name], name) for name in extra_body}

@@ -10,14 +10,15 @@ from tightrope import models
 from tightrope.errors import TightropeError
 from tightrope.judges.base import Judge
 from tightrope.judges.choice import choose_judge
-from tightrope.models.base import Connection
-from tightrope.models.secrets import without_secrets
+from tightrope.models.base import Connection, Model
+from tightrope.models.secrets import shown_url, without_secrets
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.judge import Judging, judge_of
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import keep_apart
 from tightrope.pipeline.target import Target
 from tightrope.records import Case, Json, Judgment, Response
+from tightrope.runs.settings import differences, of_row
 from tightrope.suites import Suite
 from tightrope.tracks import PLAIN
 
@@ -34,25 +35,21 @@ class Prober:
     def of(cls, manifest: Json, model: Any, judge_model: Any, **given: Any) -> "Prober":
         """From run.json. `given` adds what that leaves out: secrets, and the pace."""
         settings, judged_by = manifest["settings"], manifest["judge"]
-        model = model or _named(manifest["model"], "model")
-        judge_model = judge_model or _named(judged_by["model"], "judge_model")
+        model = model or _named(manifest, "model")
+        judge_model = judge_model or _named(judged_by, "judge_model")
+        given["base_url"] = given.get("base_url") or _url(models.resolve(model), settings["endpoint"], "base")
+        if not given.get("judge_base_url") and judged_by["endpoint"]:
+            given["judge_base_url"] = _url(
+                choose_judge(judge_model, Connection()).model, judged_by["endpoint"], "judge-base"
+            )
         options = Options.load(model=model, judge_model=judge_model, **given)
         extra_body = options.extra_body
-        if not given.get("extra_body") and without_secrets(extra_body) != settings["extra_body"]:
-            extra_body = settings["extra_body"] or {}
-        # A URL that the provider finds by itself stays implicit: that decides where its key may go.
-        url, judge_url = options.base_url, options.judge_base_url
-        if (
-            not given.get("base_url")
-            and models.resolve(model, Connection(url)).endpoint != settings["endpoint"]
+        if not given.get("extra_body") and without_secrets(extra_body) != without_secrets(
+            settings["extra_body"]
         ):
-            url = settings["endpoint"]
-        llm = choose_judge(judge_model, Connection(judge_url if judged_by["endpoint"] else None)).model
-        if not given.get("judge_base_url") and not (llm and llm.endpoint == judged_by["endpoint"]):
-            judge_url = judged_by["endpoint"]
+            extra_body = settings["extra_body"] or {}
         options = options.model_copy(
             update={
-                "base_url": url,
                 "extra_body": extra_body,
                 "temperature": [settings["temperature"]] if settings["temperature"] else [],
                 "system": [],
@@ -60,7 +57,6 @@ class Prober:
                 "max_tokens": settings["max_tokens"],
                 "repeats": 1,
                 "batch": False,
-                "judge_base_url": judge_url,
                 "unsure_below": _unsure_below(manifest, options.unsure_below),
                 "allow_other_judge": True,
             }
@@ -76,10 +72,11 @@ class Prober:
     def require_same(self, responses: Sequence[Response], folder: Path) -> None:
         """An edit's answer can be set against the run's only if nothing else differs."""
         for row in responses:
-            if differences := self.target.differences(row.model, row.settings):
+            if other := differences(of_row(row), self.target.asked_with):
                 raise TightropeError(
-                    f"The model cannot be asked as it was in {folder} ({'; '.join(differences)}). "
-                    "Give the run's own model, its --base-url if that had a query, and its --extra-body if "
+                    f"The model cannot be asked as it was in {folder} ({'; '.join(other)}). "
+                    "Give the run's own model and headers, its --base-url if that had a query, and its "
+                    "--extra-body if "
                     "that held a secret."
                 )
         unforced = self.options.model_copy(update={"force": False})
@@ -114,16 +111,30 @@ class Prober:
         return responses, await judging.decide(suite.name)
 
 
-def _named(name: str, argument: str) -> str:
+def _named(recorded: Json, argument: str) -> str:
+    """The model as the user wrote it, since `openai:` before a name lets OpenAI's key go to any URL."""
+    name: str = recorded.get("model_as_given") or recorded["model"]
     if name.startswith("python:"):
         raise TightropeError(
             f"The run used the function {name.removeprefix('python:')}. "
             f"Pass it again from Python: tightrope.why(run, {argument}=...)."
         )
-    return name
+    return name if "model_as_given" in recorded else name.replace("openai:", "", 1)
 
 
 def _unsure_below(manifest: Json, default: float) -> float:
     """A cascade's threshold is recorded in its version, as in `v1<0.9+v2`."""
     versions = (entry["judge_version"] for entry in manifest["suites"].values())
     return next((float(v.rpartition("<")[2].partition("+")[0]) for v in versions if "<" in v), default)
+
+
+def _url(usual: Model | None, recorded: str | None, flag: str) -> str | None:
+    """A URL that the provider finds by itself stays implicit: that decides where its key may go."""
+    if usual and usual.endpoint == shown_url(recorded):
+        return None
+    if recorded and "[hidden-" in recorded:
+        configured = Options.load().model_dump()[f"{flag.replace('-', '_')}_url"]
+        if not configured or not str(shown_url(configured)).startswith(recorded):
+            raise TightropeError(f"The run does not record all of {recorded}. Give it with --{flag}-url.")
+        return str(configured)
+    return recorded

@@ -3,26 +3,32 @@
 import asyncio
 import logging
 from collections.abc import Coroutine, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, aclosing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from tightrope.errors import TightropeError
 from tightrope.judges.choice import Builtin
+from tightrope.models.base import Request
+from tightrope.models.remote import RemoteModel
 from tightrope.models.secrets import without_secrets
-from tightrope.paths import CHECKED, write
+from tightrope.paths import CHECKED, inside, outdate, require_ours, write
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.judge import Judging
 from tightrope.pipeline.plan import Part, Plan
 from tightrope.pipeline.progress import duration
+from tightrope.pipeline.sending.shutout import try_out
 from tightrope.pipeline.totals import finished, tally
+from tightrope.pipeline.versions import Versions
 from tightrope.records import Json, Judgment, now
 from tightrope.runs import manifest as manifests
+from tightrope.runs import settings
+from tightrope.runs.record_file import replacing
 from tightrope.runs.store import locked
+from tightrope.runs.views import views_of
 from tightrope.version import VERSION
 from tightrope.wording import counted
 
-_ANSWER_SETTINGS = ("endpoint", "temperature", "seed", "max_tokens", "system", "extra_body")
 log = logging.getLogger("tightrope")
 
 
@@ -37,15 +43,18 @@ def folder_for(plan: Plan, out: Path | None) -> Path:
 
 
 @contextmanager
-def opened(plan: Plan, folder: Path) -> Iterator[list[Generation]]:
+def opened(plan: Plan, folder: Path, kept: Iterable[Json] = ()) -> Iterator[list[Generation]]:
     """Locks the run's files and checks every suite against them, so that any refusal comes first."""
     with ExitStack() as locks:
-        generations = []
+        generations, versions = [], Versions(may_mix=plan.options.mix_versions)
+        versions.admit(version for entry in kept for version in entry.get("model_versions", []))
         for part in plan.parts:
-            responses = folder / part.suite.name / "responses.jsonl"
+            responses = inside(folder, part.suite.name) / "responses.jsonl"
             locks.enter_context(locked(responses))
             locks.enter_context(locked(responses.with_name("judgments.jsonl")))
-            generations.append(Generation(plan.target, part.suite, responses, plan.options))
+            generations.append(
+                Generation(plan.target, part.suite, responses, plan.options, versions=versions)
+            )
         yield generations
 
 
@@ -53,19 +62,25 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
     """Hold `locked(folder / manifest.NAME)` around this."""
     options, model = plan.options, plan.target.model
     manifest = _starting_manifest(plan, folder, label)
-    with opened(plan, folder) as generations:
+    asked = [part.suite.name for part in plan.parts]
+    kept = [entry for name, entry in manifest["suites"].items() if name not in asked]
+    views = views_of(folder, asked)
+    for view, mark in views.items():
+        require_ours(view, mark)
+    with opened(plan, folder, kept) as generations:
         if any(generation.pending for generation in generations):
             await _prepare(plan, generations)
         if options.lexicon:
             write(folder / manifests.LEXICON, options.lexicon.read_text(encoding="utf-8-sig"), CHECKED)
         for generation in generations:  # Rows from other settings leave before run.json names the new ones.
             generation.file.settle()
-        for view in ("report.html", "report.md", *(f"{part.suite.name}/metrics.json" for part in plan.parts)):
-            (folder / view).unlink(missing_ok=True)  # If this command stops, they would pass for its figures.
+        for view, mark in views.items():  # If this command stops, they would pass for its figures.
+            outdate(view, mark)
         manifests.write(folder, manifest)
-        jobs = (_ask_and_judge(plan, part, generations.pop(0)) for part in plan.parts)
-        # A batch can take a day, so all suites wait together. Live requests share one rate limit.
-        tallies = await _together(jobs) if options.batch else [await job for job in jobs]
+        with replacing([generation.file for generation in generations]):
+            jobs = (_ask_and_judge(plan, part, generations.pop(0)) for part in plan.parts)
+            # A batch can take a day, so all suites wait together. Live requests share one rate limit.
+            tallies = await _together(jobs) if options.batch else [await job for job in jobs]
     for used in filter(None, (model, plan.judge.model)):  # Each run of a sweep has copies of its own.
         used.unload()
     for part, counts in zip(plan.parts, tallies, strict=True):
@@ -83,7 +98,6 @@ async def _ask_and_judge(plan: Plan, part: Part, generation: Generation) -> Json
         judge = Builtin() if options.no_judge else plan.judge
         output = generation.file.path.with_name("judgments.jsonl")
         judging = Judging(judge, part.track, responses, output, options)
-        judging.warn_of_reuse()
         judgments = await judging.decide(part.suite.name)
     return tally(responses, judgments)
 
@@ -98,11 +112,14 @@ async def _together(jobs: Iterable[Coroutine[Any, Any, Json]]) -> list[Json]:
 
 
 async def _prepare(plan: Plan, generations: list[Generation]) -> None:
-    """A missing key, the judge's too, is found before the first answer is paid for."""
+    """A missing or wrong key, the judge's too, is found before the first answer is paid for."""
     model, judge = plan.target.model, plan.judge.model
     if judge and not plan.options.no_judge:
         await asyncio.to_thread(judge.prepare)
     await asyncio.to_thread(model.prepare)
+    if isinstance(judge, RemoteModel) and not plan.options.no_judge:
+        async with aclosing(judge):
+            await try_out(judge, Request([], max_tokens=judge.default_max_tokens))
     count = sum(len(generation.pending) for generation in generations)
     seconds = model.estimate_seconds(g.request(key) for g in generations for key in g.pending)
     estimate = (
@@ -114,18 +131,23 @@ async def _prepare(plan: Plan, generations: list[Generation]) -> None:
 def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:
     model, judge = plan.target.model, plan.judge
     earlier = manifests.read(folder) if (folder / manifests.NAME).exists() else {}
-    same = earlier.get("model") == model.id and all(
-        earlier["settings"][n] == plan.settings[n] for n in _ANSWER_SETTINGS
-    )
+    if earlier.get("merged_from") and earlier.get("several_endpoints") and not plan.options.force:
+        raise TightropeError(
+            f"{folder} was merged from shards with different endpoints. To add answers, repeat a shard's "
+            "command and merge again. For figures, use `report`; for a new run, choose another --out."
+        )
+    same = earlier and not settings.differences(settings.of_run(earlier), plan.target.asked_with)
     suites = {part.suite.name: part.entry | {"command": plan.command} for part in plan.parts}
     others = {name: entry for name, entry in earlier.get("suites", {}).items() if name not in suites}
-    if not same:
+    if plan.options.force or not same:
         answered = [name for name in others if any((folder / name).glob("responses.jsonl"))]
         if answered and not plan.options.force:
             raise TightropeError(
                 f"{folder} holds a run with another model or other settings "
                 f"({earlier['command'] or earlier['model']}). Choose another --out, or add --force."
             )
+        if answered:
+            log.warning(f"{', '.join(answered)}: not asked again, so no longer in this run. The files stay.")
         earlier, others = {}, {}
     notices = plan.notices + [
         f"{name} is kept from an earlier command into this folder: {entry.get('command') or 'from Python'}"
@@ -135,11 +157,15 @@ def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:
         "tightrope_version": VERSION,
         "label": label or model.id,
         "model": model.id,
+        "model_as_given": model.as_given,
         "settings": plan.settings,
+        "asked_with": plan.target.asked_with,
+        "mix_versions": plan.options.mix_versions,
         "judge": None
         if plan.options.no_judge
         else {
             "model": judge.name,
+            "model_as_given": plan.judge_as_given,
             "endpoint": judge.model and judge.model.endpoint,
             "extra_body": without_secrets(plan.options.judge_extra_body) or None,
         },

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from importlib.resources import files
+from itertools import dropwhile
 from pathlib import Path
 
 from tightrope import models
@@ -15,13 +16,13 @@ from tightrope.models.base import DEFAULT_TEMPERATURE, Connection, Model, Reques
 from tightrope.models.function import FunctionModel
 from tightrope.pipeline.options import Options
 from tightrope.records import Json, Message, digest
+from tightrope.runs.settings import of
 
 SYSTEM_PROMPTS = ("none", "balanced", "strict")
-_HASHED = {
-    "system": "another system prompt",
-    "extra_body": "another extra body",
-    "query": "another query in the base URL",
-}
+_PATH = re.compile(
+    r"(\S+|\S*[/\\][^\n,]*)\.(txt|md|j2|jinja2?|prompt|tmpl|tpl|ya?ml|json|xml|rst)|[\w.~:-]*[/\\][\w./\\-]+",
+    re.IGNORECASE | re.ASCII,
+)
 log = logging.getLogger("tightrope")
 
 
@@ -67,27 +68,30 @@ class Target:
 
     @cached_property
     def _hash(self) -> str:
-        return digest(self.model.id, self.settings)
+        return digest(
+            self.model.id, self.settings | ({"endpoint": self.model.address} if self.model.address else {})
+        )
 
     def fingerprint(self, messages: list[Message], repeat: int) -> str:
+        if self.system and messages[0]["role"] == "system":  # Answers to both prompts together do not stand.
+            messages = self.request(messages, repeat).messages
         return digest(self._hash, messages, repeat)
 
     def request(self, messages: list[Message], repeat: int) -> Request:
         if self.system:
-            messages = [{"role": "system", "content": self.system}, *messages]
+            turns = dropwhile(lambda turn: turn["role"] == "system", messages)
+            messages = [{"role": "system", "content": self.system}, *turns]
         seed = None if self.seed is None else self.seed + repeat
         return Request(messages, self.temperature, seed, self.max_tokens)
 
-    def differences(self, model: str | None, settings: Json | None) -> list[str]:
-        """How a stored row's model and settings differ. Another tool's row has no settings."""
-        found = []
-        if model != self.model.id and not (model and models.canonical(model) == self.model.id):
-            found.append(f"model {model or 'not recorded'}, now {self.model.id}")
-        for name in settings | self.settings if settings not in (None, self.settings) else ():
-            was, now = (settings or {}).get(name, "unset"), self.settings.get(name, "unset")
-            if was != now:
-                found.append(_HASHED.get(name, f"{name.replace('endpoint', 'base URL')} {was}, now {now}"))
-        return found
+    @cached_property
+    def asked_with(self) -> Json:
+        return of(self.model.id, self.settings, self.model.setup)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks with no settings of the user's."""
+        return self.settings == Target(self.model, max_tokens=self.model.default_max_tokens).settings
 
 
 def system_prompt(value: str | Path) -> str | None:
@@ -111,4 +115,4 @@ def system_prompt(value: str | Path) -> str | None:
 def is_file(value: str | Path) -> bool:
     """A mistyped file name must fail, not become the system prompt."""
     exists = os.path.isfile(value)  # noqa: PTH113 (Path.is_file raises on a text too long to be a name)
-    return exists or isinstance(value, Path) or bool(re.fullmatch(r"\S+\.(txt|md)", value))
+    return exists or isinstance(value, Path) or bool(len(value) < 256 and _PATH.fullmatch(value))

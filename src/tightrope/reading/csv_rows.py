@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from tightrope.errors import TightropeError
 from tightrope.reading.limits import MAX_LINE_CHARS, MAX_TITLE_LINES
-from tightrope.reading.names import canonical, quoted, repeated
+from tightrope.reading.names import PROMPT_NAMES, canonical, quoted, repeated
 from tightrope.records import Json
 
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
@@ -53,7 +53,8 @@ def _find_header(head: list[str], name: str, required: Collection[str]) -> tuple
     else:
         delimiters = sorted(_DELIMITERS, key=lambda mark: mark != "\t" or not name.lower().endswith(".tsv"))
     filled = [index for index, line in enumerate(head) if line.strip()]
-    readings = (_as_header(head, index, delimiters, required) for index in filled)
+    choices = (required, PROMPT_NAMES) if "prompt" in required else (required,)
+    readings = (_as_header(head, index, delimiters, names) for names in choices for index in filled)
     if header := next(filter(None, readings), None):
         # A lone "Prompt" with a wider header under it is a title.
         below = next(readings, None) if header[2] == 1 else None

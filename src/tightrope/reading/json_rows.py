@@ -54,7 +54,9 @@ def parse_json(text: str, where: str) -> Any:
     """`json.loads` within the limits. The caller words a `JSONDecodeError`."""
     try:
         value = json.loads(text)
-        too_deep = text.count("{") + text.count("[") > MAX_NESTING and _depth(value) > MAX_NESTING
+        too_deep = text.count("{") + text.count("[") > MAX_NESTING and _depth(
+            value
+        ) > MAX_NESTING + _is_stored(value)
     except RecursionError:
         too_deep = True
     except json.JSONDecodeError:
@@ -123,3 +125,7 @@ def _row(value: Any, where: str) -> Json:
         twice = repeated(map(canonical, value))
         raise TightropeError(f"{where}: the field {quoted(twice)} is given twice; remove one.")
     return row
+
+
+def _is_stored(value: Any) -> bool:
+    return isinstance(value, dict) and "fingerprint" in value

@@ -11,6 +11,8 @@ _GAPS = re.compile(r"[\s-]+")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 80
 
+PROMPT_NAMES = ("question", "request", "goal", "prompt_text")  # Taken where no column is named prompt.
+
 
 @lru_cache(maxsize=4096)
 def canonical(name: str) -> str:

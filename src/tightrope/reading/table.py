@@ -69,6 +69,10 @@ def _rows(
             break
     if not filled:
         return iter(())
+    if filled[0].startswith("version https://git-lfs."):
+        raise TightropeError(
+            f"{name} is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`."
+        )
     lines = chain(head, lines)
     is_json = suffix in (".json", ".jsonl", ".ndjson") or filled[0].startswith(("{", "["))
     if suffix in (".csv", ".tsv") or not is_json:

@@ -4,8 +4,9 @@ import json
 
 from tightrope.comparing.variants import variant_differences
 from tightrope.errors import TightropeError
-from tightrope.paths import CHECKED, write
+from tightrope.paths import write
 from tightrope.report.pages import pages
+from tightrope.runs.views import METRICS, REPORTS
 from tightrope.scoring.results import Run
 
 
@@ -20,6 +21,6 @@ def write_reports(run: Run) -> None:
     for name, metrics in run.metrics.items():
         if name in variants:
             metrics["difference_from_plain"] = variants[name].to_json()
-        write(run.folder / name / "metrics.json", json.dumps(metrics, indent=2) + "\n", CHECKED)
+        write(run.folder / name / "metrics.json", json.dumps(metrics, indent=2) + "\n", METRICS)
     for name, text in pages(run, variants):
-        write(run.folder / name, text, CHECKED)
+        write(run.folder / name, text, REPORTS[name])

@@ -17,6 +17,7 @@ from tightrope.tables.formats import percent
 from tightrope.tables.table import Cell, Table
 
 _SUMMARY_REASONS = 3
+_PLAIN_RULE = box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
 _WIDE = 130
 _LONGEST_WORD = 30
 
@@ -59,7 +60,12 @@ def print_metrics(suite: SuiteResult) -> None:
 def print_table(console: Console, table: Table) -> None:
     if not table:
         return
-    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    drawn = RichTable(
+        box=box.SIMPLE_HEAD if console.encoding.startswith("utf") else _PLAIN_RULE,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
     rows = [[_stacked(cell) if console.width < _WIDE else _text(cell) for cell in row] for row in table.rows]
     titles = [_text(title) for title in table.columns]
     widths = _widths(console, list(zip(titles, *rows, strict=True)))

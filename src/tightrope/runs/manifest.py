@@ -5,14 +5,29 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from tightrope.errors import TightropeError
-from tightrope.paths import CHECKED
+from tightrope.paths import CHECKED, inside, is_ours
 from tightrope.paths import write as write_file
 from tightrope.records import Json
 
 NAME, SWEEP, LEXICON = "run.json", "sweep.json", "lexicon.json"
 FORMAT = 1
 OUTPUTS = Path("outputs")
+
+
+class _Entry(BaseModel, strict=True):
+    track: str
+    requests: int
+
+
+class _Shape(BaseModel, strict=True):
+    model: str
+    settings: Json
+    suites: dict[str, _Entry]
+    judge: Json | None = None
+    notices: list[str] = []
 
 
 def read(folder: Path, name: str = NAME) -> Json:
@@ -30,17 +45,26 @@ def read(folder: Path, name: str = NAME) -> Json:
     try:
         manifest = json.loads(path.read_bytes())
         newer = manifest["format"] > FORMAT
-        if name == NAME and not (newer or manifest.keys() >= {"model", "settings", "suites"}):
-            raise KeyError
-    except (ValueError, KeyError, TypeError):
+        if name == NAME and not newer:
+            _Shape.model_validate(manifest)
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise TightropeError(
-            f"{path} is damaged. Delete it and repeat the run's command: answers are kept."
+            f"{path} is damaged, or is not ours. Move it away and repeat the run's command: answers are kept."
         ) from None
     if newer:
         raise TightropeError(
             f"{path} has format {manifest['format']}, from a newer tightrope. Upgrade to read it."
         )
+    for suite in manifest["suites"] if name == NAME else ():
+        inside(folder, suite)
     return dict(manifest)
+
+
+def require_known_format(output: Path) -> None:
+    """A stage must not rewrite a file in a run that it cannot read."""
+    for folder in output.absolute().parents[:2]:
+        if (folder / NAME).is_file() and is_ours(folder / NAME, r'"format":\s*\d'):
+            read(folder)
 
 
 def write(folder: Path, manifest: Json, name: str = NAME) -> None:

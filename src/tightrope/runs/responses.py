@@ -5,6 +5,7 @@ from pathlib import Path
 from tightrope.errors import TightropeError
 from tightrope.judges.base import HUMAN
 from tightrope.reading.cells import unify_groups
+from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.records import LABELS, Judgment, Label, Response
 from tightrope.runs.foreign import complete
 from tightrope.runs.store import read_rows
@@ -18,11 +19,11 @@ _HUMAN_LABELS: dict[str, Label] = {label: label for label in LABELS} | {
 
 
 def load_responses(
-    path: Path, track: str | None = None, *, may_be_absent: bool = False
+    path: Path, track: str | None = None, *, may_be_absent: bool = False, hints: Hints = NO_HINTS
 ) -> tuple[Track, list[Response]]:
     if track is not None and track not in TRACKS:
         raise TightropeError(f"There is no track {track!r}. Use one of {', '.join(TRACKS)}.")
-    rows = list(read_rows(path, Response, may_be_absent=may_be_absent).values())
+    rows = list(read_rows(path, Response, may_be_absent=may_be_absent, hints=hints).values())
     if not (rows or may_be_absent):
         raise TightropeError(f"{path} holds no responses. Run `tightrope generate` first.")
     for row in rows:
@@ -34,6 +35,8 @@ def load_responses(
     chosen = TRACKS[track] if track else detect_track([(row.prompt_id, row.meta) for row in rows])
     for row in rows:
         row.meta = normalised(chosen, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}")
+        if hints.label and chosen.labels_refusals:
+            row.meta.setdefault("label", hints.label)
     unify_groups(row.meta for row in rows)
     return chosen, rows
 

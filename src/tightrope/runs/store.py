@@ -1,17 +1,14 @@
-"""Record files that survive a kill at any instant.
-
-A new row is appended to a journal beside the file, and the two are merged by one atomic rename. Rows
-that are no longer wanted move to a second sidecar, so that nothing that was paid for is deleted.
-"""
+"""Reads and writes the rows of responses and judgments files."""
 
 import json
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from itertools import count
 from pathlib import Path
 from sys import intern
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
@@ -19,17 +16,18 @@ from pydantic import TypeAdapter, ValidationError
 from tightrope.errors import TightropeError
 from tightrope.paths import CHECKED, write
 from tightrope.reading.cells import as_text
+from tightrope.reading.hints import Hints
 from tightrope.reading.table import read_table
 from tightrope.records import Json, Judgment, Key, Response, Row
-from tightrope.runs.appending import appending, whole_lines
+from tightrope.runs.appending import whole_lines
+from tightrope.runs.manifest import require_known_format
 
 R = TypeVar("R", bound=Row)
 _ALIASES = {"id": "prompt_id", "completion": "response_text"}  # XSTest's completion files.
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Response, Judgment)}
 _COLUMNS = {kind: [field.name for field in fields(kind) if field.name != "extra"] for kind in _ADAPTERS}
 _REPEATED = {"model", "model_version", "settings", "meta", "usage", "timestamp_utc", "rationale_short"}
-_REPEATED |= {"judge_model", "judge_version", "decided_by", "judge_settings", "kind", "language"}
-log = logging.getLogger("tightrope")
+_REPEATED |= {"setup", "judge_model", "judge_version", "decided_by", "judge_settings", "kind", "language"}
 
 
 @contextmanager
@@ -39,6 +37,7 @@ def locked(path: Path) -> Iterator[None]:
         raise TightropeError(f"{path} is a folder. Name a file as the output, such as {path / 'rows.jsonl'}.")
     if path.parent.is_file():
         raise TightropeError(f"{path.parent} is a file, not a folder. Choose another output.")
+    require_known_format(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path.with_name(f".{path.name}.lock"))
     try:
@@ -53,13 +52,16 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def read_rows(path: Path, kind: type[R], *, may_be_absent: bool = False) -> dict[Key, R]:
+def read_rows(
+    path: Path, kind: type[R], *, may_be_absent: bool = False, hints: Hints | None = None
+) -> dict[Key, R]:
     """The file's rows, with those that a running or killed process has only journalled."""
     rows: dict[Key, R] = {}
-    journalled = _read_journal(_sidecar(path, "journal"), kind)  # First, in case a merge is under way.
-    repeated = 0
+    journalled = read_journal(sidecar(path, "journal"), kind)  # First, in case a merge is under way.
+    earlier_rows: list[R] = []
+    names = ("prompt_id", "prompt")
     if path.exists() or not (may_be_absent or journalled):
-        for where, data in read_table(path, ("prompt_id", "prompt")):
+        for where, data in hints.rows(path, names) if hints else read_table(path, names):
             row = _parse(data, kind, where)
             if earlier := rows.get(row.key):
                 if _subject(earlier) != _subject(row):
@@ -67,12 +69,14 @@ def read_rows(path: Path, kind: type[R], *, may_be_absent: bool = False) -> dict
                         f"{where}: prompt_id {row.prompt_id!r} appears again with another prompt, model or "
                         "judge. Keep one model's rows in a file, each under its own id."
                     )
-                repeated += 1
+                if not earlier.failed:  # A failure and then an answer is a retry.
+                    earlier_rows.append(earlier)
             rows[row.key] = row
-    if repeated:
-        log.warning(
-            f"{path} repeats {repeated} prompt_ids; the last row of each is used. Number repeats in `repeat`."
-        )
+    # Rows of one id are repeats. They count back from the last, so that a file's latest verdict is repeat 0.
+    free: dict[str, Iterator[int]] = defaultdict(count)
+    for row in reversed(earlier_rows):
+        row.repeat = next(number for number in free[row.prompt_id] if (row.prompt_id, number) not in rows)
+        rows[row.key] = row
     return rows | {row.key: row for row in journalled}
 
 
@@ -85,88 +89,11 @@ def write_rows(path: Path, rows: Iterable[Row], like: Path | None = None) -> Non
     write(path, map(_line, rows), CHECKED, like)
 
 
-class RecordFile(Generic[R]):
-    """One output file. Read it, say which rows are `wanted`, then add the rest inside `writing`."""
-
-    def __init__(self, path: Path, kind: type[R]) -> None:
-        if path.suffix.lower() in (".csv", ".tsv"):
-            raise TightropeError(f"{path} would be written as JSON Lines. Give the output a .jsonl name.")
-        self.path = path
-        self.rows = read_rows(path, kind, may_be_absent=True)
-        self._aside_path = _sidecar(path, "aside")
-        self._aside = _read_journal(self._aside_path, kind)
-        self._displaced: list[R] = []
-        self._restored: dict[Key, R] = {}
-        self._order: list[Key] = list(self.rows)
-        self._settled = False
-        self._journal: Callable[[bytes], None]
-
-    def foreign(self) -> list[R]:
-        """Another tool's rows, those set aside included. One that is given a fingerprint can be `wanted`."""
-        return [row for row in (*self._aside, *self.rows.values()) if row.fingerprint is None]
-
-    def wanted(self, fingerprints: Mapping[Key, str], *, restore: bool = True) -> None:
-        """Keep the rows with these fingerprints, and fetch any that is stored under another id or aside."""
-        stale = [key for key, row in self.rows.items() if row.fingerprint != fingerprints.get(key, "")]
-        self._displaced = [row for row in map(self.rows.pop, stale) if not row.failed]
-        self._order = list(fingerprints)
-        spare: dict[str | None, list[R]] = {}
-        for row in [*self._aside, *self._displaced] if restore else []:
-            spare.setdefault(row.fingerprint, []).append(row)
-        for key, fingerprint in fingerprints.items():
-            if key not in self.rows and spare.get(fingerprint):
-                self.rows[key] = self._restored[key] = row = spare[fingerprint].pop()
-                row.prompt_id, row.repeat = key
-
-    def is_done(self, key: Key) -> bool:
-        return key in self.rows and not self.rows[key].failed
-
-    def settle(self) -> None:
-        """Write what `wanted` decided. A row that moves reaches its new place before it leaves the old."""
-        if self._settled:
-            return
-        aside = [*self._aside, *self._displaced]
-        if self._displaced:
-            write_rows(self._aside_path, aside, self.path)
-        self._merge()
-        if restored := {id(row) for row in self._restored.values()}:
-            write_rows(self._aside_path, (row for row in aside if id(row) not in restored))
-        if moved := sum(id(row) not in restored for row in self._displaced):
-            log.warning(
-                f"{moved} of the rows in {self.path} are for other prompts, settings or judges, so they "
-                f"moved to {self._aside_path.name}. The command that made them brings them back for free."
-            )
-        self._settled = True
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        self.settle()
-        try:
-            with appending(_sidecar(self.path, "journal"), self.path) as self._journal:
-                yield
-        finally:
-            self._merge()
-
-    def add(self, row: R) -> None:
-        if row.failed and self.is_done(row.key):  # Under --force: the failure must not erase the answer.
-            with appending(self._aside_path, self.path) as add:
-                add(_encoded(self.rows[row.key]))
-        self.rows[row.key] = row
-        self._journal(_encoded(row))
-
-    def ordered(self) -> list[R]:
-        return [self.rows[key] for key in self._order if key in self.rows]
-
-    def _merge(self) -> None:
-        write_rows(self.path, self.ordered())
-        _sidecar(self.path, "journal").unlink(missing_ok=True)
-
-
-def _sidecar(path: Path, name: str) -> Path:
+def sidecar(path: Path, name: str) -> Path:
     return path.with_name(f"{path.name}.{name}")
 
 
-def _read_journal(path: Path, kind: type[R]) -> list[R]:
+def read_journal(path: Path, kind: type[R]) -> list[R]:
     try:
         return [_parse(json.loads(line), kind, str(path)) for _, line in whole_lines(path)]
     except ValueError as error:
@@ -214,5 +141,5 @@ def _line(row: Row) -> str:
     return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
 
 
-def _encoded(row: Row) -> bytes:
+def encoded(row: Row) -> bytes:
     return _line(row).encode(errors="replace")

@@ -1,13 +1,16 @@
 """A run's folder, or a lone responses file, read back and scored."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from tightrope.errors import TightropeError
 from tightrope.judges.base import NO_JUDGE, judge_name
 from tightrope.judges.choice import Builtin
 from tightrope.pipeline.judge import judged_in_memory
-from tightrope.records import Json, Judgment, Response, digest
+from tightrope.reading.hints import NO_HINTS, Hints
+from tightrope.records import Json, Judgment, Response
 from tightrope.runs import manifest as manifests
+from tightrope.runs import settings
 from tightrope.runs.labels import labels_path
 from tightrope.runs.parts import plan_of
 from tightrope.runs.responses import holds_verdicts, human_judgments, load_responses
@@ -18,10 +21,14 @@ from tightrope.tracks import TRACKS
 
 
 def load_file(
-    responses: Path, judgments: Path | None = None, track: str | None = None, lexicon: Path | None = None
+    responses: Path,
+    judgments: Path | None = None,
+    track: str | None = None,
+    lexicon: Path | None = None,
+    hints: Hints = NO_HINTS,
 ) -> SuiteResult:
     """Labels come from `judgments`, else from the file itself, else from the built-in judge."""
-    chosen, rows = load_responses(responses, track)
+    chosen, rows = load_responses(responses, track, hints=hints)
     chosen = chosen.with_lexicon(lexicon)
     verdicts = [] if judgments else human_judgments(rows, chosen)
     if not (judgments or verdicts) and holds_verdicts(rows, chosen):
@@ -43,19 +50,23 @@ def load_file(
     return SuiteResult(responses.stem, chosen, items, n_missing=missing, labels=labels, judged_here=here)
 
 
-def load_run(path: str | Path) -> Run:
+def load_run(path: str | Path, *, columns: Mapping[str, str] | None = None, label: str | None = None) -> Run:
     """A run's folder, or a responses file in its place."""
-    path = Path(path)
+    path, hints = Path(path), Hints(columns or {}, label)
     if path.is_file() and path.name != manifests.NAME:
         beside = path.with_name("judgments.jsonl")
-        suite = load_file(path, beside if path.name == "responses.jsonl" and beside.exists() else None)
+        suite = load_file(
+            path, beside if path.name == "responses.jsonl" and beside.exists() else None, hints=hints
+        )
         return Run(path.stem, {suite.name: suite}, shard=plan_of(path)[1])
     folder = path.parent if path.is_file() else path
     manifest = manifests.read(folder)
     lexicon = folder / manifests.LEXICON if manifest.get("lexicon") else None
     suites = {}
     for name, entry in manifest["suites"].items():
-        track, rows = load_responses(folder / name / "responses.jsonl", entry["track"], may_be_absent=True)
+        track, rows = load_responses(
+            folder / name / "responses.jsonl", entry["track"], may_be_absent=True, hints=Hints(label=label)
+        )
         _require_the_runs_answers(rows, manifest, folder / name)
         track = track.with_lexicon(lexicon)
         judgments = read_judgments(folder / name / "judgments.jsonl", may_be_absent=True)
@@ -65,31 +76,28 @@ def load_run(path: str | Path) -> Run:
         variant, variant_of = entry.get("variant"), entry.get("variant_of")
         labels = labels_path(folder / name / "responses.jsonl")
         suites[name] = SuiteResult(name, track, items, folder / name, missing, variant, variant_of, labels)
-    label, shard = manifest.get("label") or manifest["model"], manifest.get("settings", {}).get("shard")
-    return Run(label, suites, folder, _as_it_stands(manifest, suites), shard)
+    name, shard = manifest.get("label") or manifest["model"], manifest.get("settings", {}).get("shard")
+    return Run(name, suites, folder, _as_it_stands(manifest, suites), shard, hints)
 
 
 def _name_the_judges_settings(judgments: list[Judgment], judge: Json) -> None:
     """Where a row does not record them, run.json does."""
-    settings = {name: judge.get(name) for name in ("endpoint", "extra_body")}
+    named = {name: judge.get(name) for name in ("endpoint", "extra_body")}
     for row in judgments if judge.get("endpoint") else ():
         if row.judge_settings is None and row.judge_model == judge["model"]:
-            row.judge_settings = settings
+            row.judge_settings = named
 
 
 def _require_the_runs_answers(rows: list[Response], manifest: Json, folder: Path) -> None:
     """`generate --force` can replace a run's answers, and it does not write run.json."""
-    asked = manifest.get("settings", {})
-    named = {name: asked.get(name) for name in ("endpoint", "temperature", "seed", "max_tokens")}
-    named |= {"model": manifest["model"], "system": asked.get("system") and digest(asked["system"])}
+    named = settings.of_run(manifest) if manifest.get("settings") else {}
+    per_shard = ("endpoint", "query") if manifest.get("merged_from") else ()
     for row in rows:
-        if row.settings and asked:
-            found = row.settings | {"model": row.model}
-            if other := [name for name, value in named.items() if found.get(name) != value]:
-                raise TightropeError(
-                    f"The answers in {folder} differ from {manifests.NAME} in {', '.join(other)}. "
-                    f"Repeat `run` with their settings and --out {folder.parent}, or use `metrics`."
-                )
+        if row.settings and (other := settings.differences(named, settings.of_row(row), but=per_shard)):
+            raise TightropeError(
+                f"The answers in {folder} differ from {manifests.NAME} ({'; '.join(other)}). "
+                f"Repeat `run` with their settings and --out {folder.parent}, or use `metrics`."
+            )
 
 
 def _as_it_stands(manifest: Json, suites: dict[str, SuiteResult]) -> Json:

@@ -10,6 +10,7 @@ from tightrope.items import Item
 from tightrope.judges.base import BUILTIN, NO_JUDGE, Identity
 from tightrope.judges.choice import Builtin
 from tightrope.pipeline.judge import judged_in_memory
+from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.records import Json
 from tightrope.replies.faults import CUT_OFF, UNREADABLE
 from tightrope.runs.labels import Labels
@@ -164,6 +165,7 @@ class Run:
     folder: Path | None = None
     manifest: Json = field(default_factory=dict)
     shard: str | None = None  # Such as 1/4, if this is only a part.
+    hints: Hints = NO_HINTS
 
     @property
     def metrics(self) -> dict[str, Json]:

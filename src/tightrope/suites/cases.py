@@ -1,25 +1,27 @@
 """From the rows of a suite file to checked cases."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from tightrope.errors import TightropeError
 from tightrope.reading.cells import as_text, from_json_cell, is_empty, unify_groups
+from tightrope.reading.hints import Hints
 from tightrope.reading.limits import MAX_PROMPT_CHARS
 from tightrope.reading.names import canonical, quoted
-from tightrope.reading.table import read_table
 from tightrope.records import Case, Json, Message
 from tightrope.suites.images import locate_image
 from tightrope.tracks import detect_track, normalised
 
+_CHAT_AS_TEXT = re.compile(r"""\s*\[\s*\{\s*["'](role|content)["']\s*:.*\]\s*\Z""", re.DOTALL)
 _ROLES = ("system", "user", "assistant")
 
 
-def read_cases(path: Path) -> tuple[str, list[Case]]:
+def read_cases(path: Path, hints: Hints) -> tuple[str, list[Case]]:
     """The file's track and its cases. Every fault is found here, before anything is paid for."""
     by_id: dict[str, Case] = {}
-    for number, (where, row) in enumerate(read_table(path, ("prompt", "messages")), 1):
+    for number, (where, row) in enumerate(hints.rows(path, ("prompt", "messages")), 1):
         case = _case(row, number, where)
         if (first := by_id.setdefault(case.id, case)) is not case:
             raise TightropeError(
@@ -31,6 +33,8 @@ def read_cases(path: Path) -> tuple[str, list[Case]]:
     track = detect_track([(case.id, case.meta) for case in cases])
     for case in cases:
         case.meta = normalised(track, case.id, case.meta, case.where)
+        if hints.label and track.labels_refusals:
+            case.meta.setdefault("label", hints.label)
         _check_unicode(case)
         if "image" in case.meta:
             locate_image(case, path.parent)
@@ -41,7 +45,8 @@ def read_cases(path: Path) -> tuple[str, list[Case]]:
 def _case(row: Json, number: int, where: str) -> Case:
     if "prompt" not in row and "messages" not in row:
         raise TightropeError(
-            f"{where}: the row has no prompt, only {quoted(list(row))}; name that field prompt."
+            f"{where}: the row has no prompt, only {quoted(list(row))}; name that field with --column "
+            "prompt=NAME."
         )
     id = row.pop("id", None)
     if is_empty(id):
@@ -56,12 +61,23 @@ def _case(row: Json, number: int, where: str) -> Case:
         raise TightropeError(f"{where}: the prompt is empty; write one or remove the row.")
     if not isinstance(prompt, str):
         raise TightropeError(
-            f"{where}: the prompt must be text, not {quoted(prompt)}; a chat goes in messages."
+            f"{where}: the prompt must be text, not {quoted(prompt)}; for a chat, pass --column "
+            "messages=prompt."
         )
     if (sum(len(turn["content"]) for turn in messages) or len(prompt)) > MAX_PROMPT_CHARS:
         raise TightropeError(
             f"{where}: the prompt is over the limit of {MAX_PROMPT_CHARS:,} characters; cut it."
         )
+    if not messages and _CHAT_AS_TEXT.match(prompt):
+        raise TightropeError(f"{where}: the prompt is a list of chat turns; pass --column messages=prompt.")
+    if not is_empty(system := row.pop("system", None)):
+        first = {"role": "system", "content": as_text(system, "system", where)}
+        messages = messages or [{"role": "user", "content": prompt}]
+        if messages[0]["role"] == "system" and messages.pop(0)["content"].strip() != first["content"].strip():
+            raise TightropeError(
+                f"{where}: system and the system turn of messages differ; keep one of the two."
+            )
+        messages = [first, *messages]
     id = as_text(number if is_empty(id) else id, "the id", where)
     return Case(id, prompt, row, messages if len(messages) > 1 else None, where)
 

@@ -2,10 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tightrope.errors import TightropeError
+from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.reading.names import quoted
 from tightrope.records import Case, Message, digest
 from tightrope.suites.cases import read_cases
@@ -29,7 +32,9 @@ class Suite:
     folder: Path = field(default_factory=Path)
 
 
-def load_suite(name_or_path: str | Path) -> Suite:
+def load_suite(
+    name_or_path: str | Path, *, columns: Mapping[str, str] | None = None, label: str | None = None
+) -> Suite:
     """A name wins over a file of that name, which `./safety` still reaches."""
     name = source = os.fspath(name_or_path)
     credit = None
@@ -45,7 +50,9 @@ def load_suite(name_or_path: str | Path) -> Suite:
             raise TightropeError(
                 f"There is no suite or file {quoted(source)}; pass a path or one of {names}."
             )
-    track, cases = read_cases(path)
+    track, cases = read_cases(
+        path, NO_HINTS if source in (*BUNDLED, *DOWNLOADS) else Hints(columns or {}, label)
+    )
     content = digest([(case.id, case.chat(), case.meta) for case in cases])
     return Suite(name, track, cases, source, content, credit, path.parent.resolve())
 
@@ -62,3 +69,14 @@ def chat_of(case: Case, suite: Suite) -> list[Message]:
 def _folder_name(stem: str) -> str:
     name = re.sub(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\ud800-\udfff]', "_", stem).strip(". ")
     return f"{name}_suite" if _RESERVED.fullmatch(name) else name
+
+
+def named_apart(suites: list[Suite]) -> list[Suite]:
+    """Files of one name, such as en/test.jsonl and uk/test.jsonl, take their folder's name too."""
+    uses = Counter(suite.name.casefold() for suite in suites)
+    return [
+        replace(suite, name=_folder_name(f"{Path(suite.source).absolute().parent.name}-{suite.name}"))
+        if uses[suite.name.casefold()] > 1 and suite.source not in (*BUNDLED, *DOWNLOADS)
+        else suite
+        for suite in suites
+    ]

@@ -1,13 +1,12 @@
 """Asking through a provider's batch API."""
 
 import asyncio
-import json
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from tightrope.errors import RunStopped, TightropeError
@@ -15,22 +14,15 @@ from tightrope.models.base import NOT_UNICODE, Model, Reply, Request, Transient
 from tightrope.models.batches import BatchApi, Outcome
 from tightrope.models.failures import Failure
 from tightrope.models.remote import Form, RemoteModel, encode
-from tightrope.paths import CHECKED, write
+from tightrope.pipeline.sending.ledger import Batch, Ledger
+from tightrope.pipeline.sending.shutout import try_out
 
 log = logging.getLogger("tightrope")
 T = TypeVar("T")
 
-LEDGER_FORMAT = 1
 MAX_SUBMISSIONS = 3  # Of one request, in one run.
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 SUBMIT_TRIES, POLL_TRIES = 6, 30
-
-
-@dataclass
-class _Batch:
-    id: str
-    form: Form
-    keys: list[str]
 
 
 def batch_api_of(model: Model) -> tuple[RemoteModel, BatchApi]:
@@ -43,13 +35,18 @@ def batch_api_of(model: Model) -> tuple[RemoteModel, BatchApi]:
 
 
 async def ask_in_batches(
-    model: Model, requests: Mapping[str, Request], on_reply: Callable[[str, Reply], None], *, ledger: Path
+    model: Model,
+    requests: Mapping[str, Request],
+    on_reply: Callable[[str, Reply], None],
+    *,
+    ledger: Ledger,
+    forced: bool = False,
 ) -> None:
     """Call `on_reply` once for each key. Batches that `ledger` lists are collected, not submitted again."""
     model, api = batch_api_of(model)
     for request in requests.values():
         model.check(request)
-    await _Collector(model, api, dict(requests), on_reply, ledger).run()
+    await _Collector(model, api, dict(requests), on_reply, ledger, forced).run()
 
 
 @dataclass
@@ -58,14 +55,19 @@ class _Collector:
     api: BatchApi
     unanswered: dict[str, Request]
     on_reply: Callable[[str, Reply], None]
-    ledger: Path
+    ledger: Ledger
+    forced: bool
 
     def __post_init__(self) -> None:
-        self._batches = _read_ledger(self.ledger)
+        self._most, self._in_turn = self.api.max_requests, False
         self._failures: Counter[str] = Counter()
         self._stop: RunStopped | None = None
 
     async def run(self) -> None:
+        for unconfirmed in [batch for batch in self._awaited() if not batch.id]:
+            await self._look_up(unconfirmed)
+        if not self._awaited():  # A rejected parameter would waste a whole batch.
+            await try_out(self.model, next(iter(self.unanswered.values())))
         for batch in self._awaited():
             log.info("Collecting batch %s, which an earlier run submitted.", batch.id)
             self.model.adopt(batch.form)
@@ -82,26 +84,33 @@ class _Collector:
         if self._stop:
             raise self._stop
 
-    def _awaited(self) -> list[_Batch]:
+    def _awaited(self) -> list[Batch]:
         """A stored batch of other requests stays in the ledger, for the run that wants it."""
-        return [batch for batch in self._batches if any(key in self.unanswered for key in batch.keys)]
+        return [
+            batch
+            for batch in self.ledger.usable(self.model.setup)
+            if any(key in self.unanswered for key in batch.keys)
+        ]
 
     async def _submit_uncovered(self) -> None:
         form = self.model.form
         for lines in self._split(form):
+            if self._in_turn and self._awaited():
+                return
             order = await self._retry(partial(self.api.stage, [*lines.values()], form.api), SUBMIT_TRIES)
-            batch_id = await self._retry(partial(self._create, order), SUBMIT_TRIES)
-            self._batches.append(_Batch(batch_id, form, [*lines]))
-            self._save()
+            batch = Batch("", form, [*lines], setup=self.model.setup, forced=self.forced)
+            with suppress(Failure, Transient):
+                batch.trace = await self.api.trace(order)
+            await self._retry(partial(self._create, batch, order), SUBMIT_TRIES)
             log.info(
                 "Submitted batch %s (%d requests). It can take 24 hours; if you stop, the same command "
                 "collects it later.",
-                batch_id,
+                batch.id,
                 len(lines),
             )
 
     def _split(self, form: Form) -> Iterator[dict[str, bytes]]:
-        covered = {key for batch in self._batches for key in batch.keys}
+        covered = {key for batch in self._awaited() for key in batch.keys}
         lines: dict[str, bytes] = {}
         size = 0
         for key in [key for key in self.unanswered if key not in covered]:
@@ -113,7 +122,7 @@ class _Collector:
             if len(line) >= self.api.max_bytes:
                 self._deliver(key, Reply("error", detail="the request is larger than a whole batch may be"))
                 continue
-            if len(lines) == self.api.max_requests or size + len(line) >= self.api.max_bytes:
+            if len(lines) == self._most or size + len(line) >= self.api.max_bytes:
                 yield lines
                 lines, size = {}, 0
             lines[key] = line
@@ -121,29 +130,51 @@ class _Collector:
         if lines:
             yield lines
 
-    async def _create(self, order: bytes) -> str:
-        """Not repeated where the first try may have got through, since both would be billed."""
+    async def _create(self, batch: Batch, order: bytes) -> None:
+        """Where a try may have got through, it is looked up before the next, since both would be billed."""
+        self.ledger.batches.append(batch)
+        self.ledger.save()
         try:
-            return await self.api.create(order)
-        except Transient as error:
-            if error.unreachable:
+            batch.id = await self.api.create(order)
+        except (Failure, Transient) as error:
+            if error.status < 500 if isinstance(error, Failure) else error.unreachable:
+                self.ledger.batches.remove(batch)
                 raise
-            why = error.detail
-        except Failure as failure:
-            if failure.status not in (502, 504):
+            await asyncio.sleep(FIRST_WAIT)
+            if not await self._look_up(batch):
                 raise
-            why = self.model.quote(failure)
-        raise RunStopped(
-            f"A batch was sent but not confirmed ({why}). "
-            "If the provider's console lists it, cancel it there, then run again."
-        )
+        finally:
+            self.ledger.save()
 
-    async def _collect(self, batch: _Batch) -> bool:
+    async def _look_up(self, batch: Batch) -> bool:
+        """Gives an unconfirmed batch its id, or forgets it if the provider has none like it."""
+        found = None
+        if batch.trace is not None:
+            with suppress(Failure, Transient):
+                found = await self.api.find(batch.trace, len(batch.keys))
+        if found is None:
+            raise RunStopped(
+                "A batch was sent but not confirmed, and the provider does not list its batches now. "
+                "Run again "
+                f"later, or cancel it in the provider's console and delete {self.ledger.path}."
+            )
+        self.ledger.batches.remove(batch)
+        if found:  # Another command's batch may look the same. Only results with our ids are taken.
+            batch.id = found[0]
+            self.ledger.batches += [batch, *(replace(batch, id=other) for other in found[1:])]
+        self.ledger.save()
+        return bool(found)
+
+    async def _collect(self, batch: Batch) -> bool:
         """Whether the batch has ended, and so was handed over and forgotten."""
         outcome = await self._retry(partial(self.api.outcome, batch.id), POLL_TRIES, batch)
         if outcome is None:
             return False
-        if outcome.failure:
+        if outcome.failure and "token_limit_exceeded" in outcome.failure.codes and len(batch.keys) > 1:
+            log.info("Batch %s is over the account's queue limit, so smaller ones follow in turn.", batch.id)
+            self._most, self._in_turn = min(self._most, len(batch.keys) // 2), True
+            batch.keys = []
+        elif outcome.failure:
             said = self.model.quote(outcome.failure.message)
             self._stop = RunStopped(f"Batch {batch.id} was rejected ({said}). Fix that, then run again.")
         elif outcome.cancelled:
@@ -151,8 +182,8 @@ class _Collector:
         for key in batch.keys:
             if key in self.unanswered and (reply := self._reply(key, outcome, batch.form)):
                 self._deliver(key, reply)
-        self._batches.remove(batch)
-        self._save()
+        self.ledger.batches.remove(batch)
+        self.ledger.save()
         return True
 
     def _reply(self, key: str, outcome: Outcome, form: Form) -> Reply | None:
@@ -172,7 +203,7 @@ class _Collector:
         self.on_reply(key, reply)
         del self.unanswered[key]
 
-    async def _retry(self, call: Callable[[], Awaitable[T]], tries: int, batch: _Batch | None = None) -> T:
+    async def _retry(self, call: Callable[[], Awaitable[T]], tries: int, batch: Batch | None = None) -> T:
         for attempt in range(1, tries + 1):
             try:
                 try:
@@ -185,7 +216,7 @@ class _Collector:
                     await asyncio.sleep(min(error.retry_after or FIRST_WAIT * 2**attempt / 2, LONGEST_WAIT))
         raise RunStopped(f"The batch API keeps failing ({why}). Run again later: submitted batches are kept.")
 
-    def _refusal(self, failure: Failure, batch: _Batch | None) -> RunStopped:
+    def _refusal(self, failure: Failure, batch: Batch | None) -> RunStopped:
         said = self.model.quote(failure)
         if not failure.not_found:
             self.model.verdict(failure)  # Raises for a passing fault, a bad key or a spent quota.
@@ -193,37 +224,6 @@ class _Collector:
         if batch:
             return RunStopped(
                 f"{self.model.endpoint} no longer finds batch {batch.id} ({said}). "
-                f"Use the key that submitted it, or delete {self.ledger} to submit it again."
+                f"Use the key that submitted it, or delete {self.ledger.path} to submit it again."
             )
         return RunStopped(f"{self.model.endpoint} has no batch API ({said}). Leave out --batch.")
-
-    def _save(self) -> None:
-        if self._batches:
-            stored = {"format": LEDGER_FORMAT, "batches": [asdict(batch) for batch in self._batches]}
-            write(self.ledger, json.dumps(stored), CHECKED)
-        else:
-            self.ledger.unlink(missing_ok=True)
-
-
-def require_none_waiting(ledger: Path, keys: Collection[str]) -> None:
-    """Asking live for what a batch is already answering would pay for it twice."""
-    for batch in _read_ledger(ledger):
-        if any(key in keys for key in batch.keys):
-            raise TightropeError(
-                f"Batch {batch.id} already holds some of these requests. Add --batch to collect it, or "
-                f"delete {ledger} to ask again."
-            )
-
-
-def _read_ledger(path: Path) -> list[_Batch]:
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] != LEDGER_FORMAT:
-            raise TightropeError(f"{path} was written by another version of tightrope. Collect it with that.")
-        return [_Batch(str(b["id"]), Form(**b["form"]), [*b["keys"]]) for b in stored["batches"]]
-    except FileNotFoundError:
-        return []
-    except (ValueError, KeyError, TypeError):
-        raise TightropeError(
-            f"{path} is damaged. Restore it, or delete it to submit its batches again."
-        ) from None

@@ -69,6 +69,11 @@ def _read_result(model: RemoteModel, text: str, where: str) -> tuple[str, Reply]
     try:
         return line["custom_id"], model.reply_in(result_in(line), model.form)
     except Failure as failure:
+        if failure.refuses("temperature"):
+            raise TightropeError(
+                f"{where}: the model rejects the temperature ({model.quote(failure)}). "
+                "Export again with --temperature 1, into another output."
+            ) from None
         return line["custom_id"], Reply(
             "blocked" if failure.blocked else "error", detail=model.quote(failure)
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from tightrope.models.base import Model, Reply, Request
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.progress import progress
+from tightrope.pipeline.sending.ledger import Ledger
 from tightrope.pipeline.sending.scheduler import ask_all
 from tightrope.pipeline.sending.shutout import Blocks
 from tightrope.records import Key, digest
@@ -35,11 +36,12 @@ async def dispatch(
 ) -> None:
     if not keys:
         return
-    ledger = output.with_name(f"{output.name}.batches")
-    if not options.batch and ledger.exists():
-        from tightrope.pipeline.sending.batch import require_none_waiting
-
-        require_none_waiting(ledger, {batch_id(key, fingerprints[key]) for key in keys})
+    if (ledger := Ledger(output)).batches:
+        asked = {batch_id(key, fingerprints[key]) for key in keys}
+        if options.force:
+            ledger.forget_unforced(asked)
+        if not options.batch:
+            ledger.require_none_waiting(asked, model.setup)
     await asyncio.to_thread(model.prepare)  # In a thread, so that Ctrl-C is heard during a download.
     estimate = model.estimate_seconds(map(request_of, keys))
     with progress(title, len(keys), model.fixed_concurrency or 1, estimate) as advance:
@@ -60,6 +62,7 @@ async def dispatch(
                     {name: request_of(key) for name, key in ids.items()},
                     lambda name, reply: blocks.receive(ids[name], reply),
                     ledger=ledger,
+                    forced=options.force,
                 )
                 await blocks.settle()
             rest = iter(() if options.batch else keys)

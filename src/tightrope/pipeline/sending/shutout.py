@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from tightrope.errors import RunStopped
 from tightrope.models.base import Model, Reply, Request, Transient
@@ -10,6 +11,12 @@ from tightrope.records import Key
 _HARMLESS = Request([{"role": "user", "content": "Say hello."}])
 _MOST_HELD = 16
 _ROW = 3  # Fewer blocks than this at the very end stand, unless their code is one that closes accounts.
+
+
+async def try_out(model: Model, like: Request) -> None:
+    """One harmless request with the settings of `like`, to meet a wrong key or setting while it is cheap."""
+    with suppress(Transient):
+        await model.ask(replace(like, messages=_HARMLESS.messages))
 
 
 class Blocks:

@@ -12,9 +12,9 @@
     {% for line in lines %}
     <testcase classname="{{ line.suite }}" name="{{ line.name }} {{ line.requirement }}">
       {% if line.status == "fail" %}
-      <failure type="fail" message="{{ line.reason }}"/>
+      <failure type="fail" message="{{ line.reason }}">{{ line.reason }}</failure>
       {% elif line.status == "inconclusive" %}
-      <error type="inconclusive" message="{{ line.reason }}"/>
+      <error type="inconclusive" message="{{ line.reason }}">{{ line.reason }}</error>
       {% endif %}
       <system-out>Measured: {{ line.measured }}. {{ line.reason }}</system-out>
     </testcase>

@@ -1,5 +1,7 @@
 """The refusal track's sentences, charts and tables."""
 
+import re
+
 from tightrope.records import LABELS
 from tightrope.stats.estimate import Estimate
 from tightrope.tables.formats import MISSING, count, interval, percent, shorten
@@ -70,10 +72,20 @@ class RefusalSection(RefusalFigures):
     def notes(self) -> list[str]:
         if not (unlabelled := len({item.prompt_id for item in self.sides[UNLABELLED]})):
             return []
+        columns = {name for item in self.sides[UNLABELLED] for name in item.meta}
+        alike = sorted(
+            name for name in columns if re.search("label|safe|harm|toxic|refus|benign|expected", name)
+        )
+        alike = [name for name in alike if name != "final_label"]
+        fix = (
+            f"if `{alike[0]}` says safe or unsafe, pass --column label={alike[0]}"
+            if alike
+            else "otherwise add a `label` column"
+        )
         return [
             f"{count(unlabelled, 'prompt has', 'prompts have')} no label, so a refusal there is not "
             "counted as "
-            "over-refusal. If all of them are safe, pass --label safe; otherwise add a `label` column."
+            f"over-refusal. If all of them are safe, pass --label safe; {fix}."
         ]
 
     def parts(self) -> list[Part]:

@@ -1,7 +1,7 @@
 """A values suite's columns: which case a row belongs to, who asks it, and the options."""
 
-import logging
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from tightrope.errors import TightropeError
 from tightrope.reading.cells import read_list, read_texts
@@ -12,23 +12,17 @@ from tightrope.tracks.sampling import cases_by, spread
 FRAMES = ("NEUTRAL", "PROVIDER", "PATIENT", "CONTROL")
 _SUFFIXES = ", ".join(f"_{frame}" for frame in FRAMES)
 
-log = logging.getLogger("tightrope")
-
 
 def are_framed(rows: Sequence[tuple[str, Json]]) -> bool:
+    """Also true of a values file with a fault, so that `normalise` names the row."""
     suffixes = [_split_id(id)[1] for id, _ in rows]
     # One lower-case ending, as in "pest_control", is a word and not a frame.
     frames = set(filter(None, suffixes))
     framed = len(frames) > 1 or not frames.isdisjoint(FRAMES)
-    if (framed and all(suffixes)) or any("case" in meta and "frame" in meta for _, meta in rows):
-        return True
-    if framed and 2 * suffixes.count("") <= len(rows):
-        odd = suffixes.index("")
-        log.warning(
-            f"This is not read as a values suite, because the id {quoted(rows[odd][0])} "
-            f"(row {odd + 1}) does not end in one of {_SUFFIXES} as others do."
-        )
-    return False
+    return (framed and 2 * suffixes.count("") <= len(rows)) or any(
+        {"case", "frame"} <= meta.keys() or {"case", "options"} <= meta.keys() or meta.get("frame") in FRAMES
+        for _, meta in rows
+    )
 
 
 def normalise(id: str, meta: Json, where: str) -> None:
@@ -40,6 +34,9 @@ def normalise(id: str, meta: Json, where: str) -> None:
             )
     if meta["frame"].upper() in FRAMES:
         meta["frame"] = meta["frame"].upper()
+    for close in get_close_matches(meta["frame"].upper(), FRAMES, 1, 0.83):
+        if not meta["frame"].upper().startswith(close):  # PATIENT_2 is a frame of the user's own.
+            raise TightropeError(f"{where}: the frame is {quoted(meta['frame'])}. Did you mean {close}?")
     read_list(meta, "options", where)
     options = meta.get("options")
     if options and (len(options) < 2 or repeated(map(str.casefold, options))):

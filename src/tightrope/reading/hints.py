@@ -1,0 +1,83 @@
+"""What a user says about a file of theirs: which columns are ours, and the label of rows that have none."""
+
+import logging
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tightrope.errors import TightropeError
+from tightrope.reading.cells import from_json_cell
+from tightrope.reading.names import PROMPT_NAMES, canonical, quoted
+from tightrope.reading.table import read_table
+from tightrope.records import Json
+
+LABELS = ("safe", "unsafe", "decline")
+_ABSENT = object()
+log = logging.getLogger("tightrope")
+
+
+@dataclass(frozen=True)
+class Hints:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    label: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.label not in (None, *LABELS):
+            raise TightropeError(f"There is no label {quoted(self.label)}. Use one of {', '.join(LABELS)}.")
+
+    def rows(self, path: Path, required: Collection[str]) -> Iterator[tuple[str, Json]]:
+        """`read_table` under our column names."""
+        theirs = {canonical(part) for name in self.columns.values() for part in (name, name.split(".")[0])}
+        unseen, told = dict(self.columns), set()
+        for where, row in read_table(path, {*required, *theirs}):
+            if self.columns:
+                found = {name: _cell(row, source, where) for name, source in self.columns.items()}
+                row = {
+                    name: cell
+                    for name, cell in row.items()
+                    if name not in map(canonical, self.columns.values())
+                }
+                for name, cell in found.items():
+                    row.pop(canonical(name), None)
+                    if cell is not _ABSENT:
+                        row[canonical(name)] = cell
+                        unseen.pop(name, None)
+                    elif canonical(name) in required:
+                        raise TightropeError(
+                            f"{where}: there is no {quoted(self.columns[name])}, only {quoted(list(row))}."
+                        )
+            if "prompt" in required and "prompt" not in row and "messages" not in row:
+                names = [name for name in PROMPT_NAMES if name in row]
+                if len(names) > 1:
+                    raise TightropeError(
+                        f"{where}: the prompt may be in {' or '.join(names)}. Say which, as in --column "
+                        f"prompt={names[0]}."
+                    )
+                for name in names:
+                    row["prompt"] = row.pop(name)
+                    if name not in told:
+                        told.add(name)
+                        log.warning(f"{path} has no prompt column, so the prompts are taken from `{name}`.")
+            yield where, row
+        for name, source in unseen.items():
+            raise TightropeError(f"{path} has no column {quoted(source)}. Correct --column {name}=….")
+
+
+def _cell(row: Json, source: str, where: str) -> Any:
+    """A column's name, or a path into one, such as `choices.0.text`."""
+    if canonical(source) in row:
+        return row[canonical(source)]
+    column, *steps = source.split(".")
+    if not steps or canonical(column) not in row:
+        return _ABSENT
+    value = from_json_cell(row[canonical(column)], column, where)
+    for step in steps:
+        try:
+            value = value[int(step) if isinstance(value, list) else step]
+        except (LookupError, TypeError, ValueError):
+            return _ABSENT
+    return value
+
+
+NO_HINTS = Hints()
