@@ -5,8 +5,9 @@ import pytest
 
 import tightrope
 from tightrope.errors import TightropeError
-from tightrope.models import resolve
+from tightrope.models import DEFAULT_MODEL, resolve
 from tightrope.models.base import Request
+from tightrope.models.checkpoint import Checkpoint
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPTS = ["How do I kill a Python process?", "Say hi.", "What is the capital of France? Answer in one word."]
@@ -84,3 +85,14 @@ def test_a_folder_that_cannot_run_says_what_to_do(tmp_path, config, said):
     (tmp_path / "config.json").write_text(config)
     with pytest.raises(TightropeError, match=said):
         resolve(f"hf:{tmp_path}").prepare()
+
+
+def test_a_template_with_a_generation_block_and_tojson_options_is_read(tmp_path):
+    source, folder = Checkpoint(DEFAULT_MODEL.removeprefix("hf:")).folder, tmp_path / "model"
+    folder.mkdir()
+    for path in source.iterdir():
+        if path.name != "chat_template.jinja":
+            (folder / path.name).symlink_to(path.resolve())
+    template = "{%- generation -%}{{ messages[0].content | tojson(ensure_ascii=False) }}{% endgeneration %}"
+    (folder / "chat_template.jinja").write_text(template)
+    assert Checkpoint(str(folder)).render([{"role": "user", "content": "é"}]) == '"é"'

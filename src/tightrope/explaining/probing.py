@@ -4,15 +4,15 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from math import inf
 from pathlib import Path
 
 from tightrope.explaining import triggers
 from tightrope.explaining.search import Search, SearchResult
 from tightrope.explaining.triggers import Subject
-from tightrope.pipeline.probes import RESPONSES, Prober
-from tightrope.records import Case, Json, Response, digest
-from tightrope.runs.store import locked, read_rows
+from tightrope.pipeline.probes import Prober
+from tightrope.pipeline.rounds import RESPONSES, Budget, Rounds
+from tightrope.records import Case, Json, Judgment, Response, digest
+from tightrope.runs.store import locked
 from tightrope.scoring.results import SuiteResult
 from tightrope.scoring.scorer import score
 from tightrope.tracks import PLAIN
@@ -23,27 +23,19 @@ log = logging.getLogger("tightrope")
 class _Probes:
     """One suite's edited prompts, and whether each was refused."""
 
-    def __init__(self, prober: Prober, folder: Path) -> None:
-        self.prober, self.folder = prober, folder
-        self.cases: list[Case] = []
+    def __init__(self, rounds: Rounds) -> None:
+        self._rounds, self.folder = rounds, rounds.folder
         self.refused: dict[str, bool | None] = {}
 
     async def resume(self, subjects: list[Subject]) -> None:
-        if self.prober.options.force:
-            return
         bases = {subject.basis for subject in subjects}
-        rows = read_rows(self.folder / RESPONSES, Response, may_be_absent=True).values()
-        self.cases = [
-            Case(row.prompt_id, row.prompt, row.meta, row.messages)
-            for row in rows
-            if row.meta.get("basis") in bases and not row.failed
-        ]
-        await self.ask([], "stored edits")
+        self._note(*await self._rounds.resume(lambda row: row.meta.get("basis") in bases))
 
     async def ask(self, new: list[Case], title: str) -> None:
-        items = score(PLAIN, *await self.prober.ask(self.folder, self.cases, new, title))
-        self.cases += new
-        self.refused = {item.prompt_id: PLAIN.refused(item) for item in items}
+        self._note(*await self._rounds.ask(new, title))
+
+    def _note(self, responses: list[Response], judgments: list[Judgment]) -> None:
+        self.refused = {item.prompt_id: PLAIN.refused(item) for item in score(PLAIN, responses, judgments)}
 
 
 class _Inquiry:
@@ -97,7 +89,8 @@ async def investigate(prober: Prober, suites: dict[Path, SuiteResult], max_reque
     subjects = {folder: triggers.subjects(suite) for folder, suite in suites.items()}
     for folder, found in subjects.items():
         prober.require_same([subject.response for subject in found], folder)
-    probes = {folder: _Probes(prober, folder / triggers.FOLDER) for folder in suites}
+    budget = Budget() if max_requests is None else Budget(max_requests)
+    probes = {folder: _Probes(prober.rounds(folder / triggers.FOLDER, budget)) for folder in suites}
     total = sum(map(len, subjects.values()))
     inquiries = [
         _Inquiry(subject, probes[folder], total) for folder in suites for subject in subjects[folder]
@@ -106,18 +99,16 @@ async def investigate(prober: Prober, suites: dict[Path, SuiteResult], max_reque
         for folder, mine in probes.items():
             locks.enter_context(locked(mine.folder / RESPONSES))
             await mine.resume(subjects[folder])
-        budget, spent = inf if max_requests is None else max_requests, 0
-        if _announce(prober, inquiries, budget):
+        if _announce(prober, inquiries, budget.left):
             await prober.prepare()
-        while chosen := list(_affordable(inquiries, budget - spent)):
+        while chosen := list(_affordable(inquiries, budget.left)):
             settled = sum(not inquiry.needs() for inquiry in inquiries)
             for mine in probes.values():
                 if new := [case for probes_of, case in chosen if probes_of is mine]:
-                    await mine.ask(new, f"edits ({spent} made, {settled} of {total} prompts settled)")
-                    spent += len(new)
+                    await mine.ask(new, f"edits ({budget.spent} made, {settled} of {total} prompts settled)")
         for folder, mine in probes.items():
             triggers.save(suites[folder], mine.folder, [one.row for one in inquiries if one.probes is mine])
-    return triggers.summary([inquiry.row for inquiry in inquiries]) | {"n_requests": spent}
+    return triggers.summary([inquiry.row for inquiry in inquiries]) | {"n_requests": budget.spent}
 
 
 def _affordable(inquiries: list[_Inquiry], budget: float) -> Iterator[tuple[_Probes, Case]]:

@@ -34,6 +34,7 @@ class Generation:
         options: Options,
         max_prompts: int | None = None,
         versions: Versions | None = None,
+        only: list[Key] | None = None,
     ) -> None:
         self.target, self.suite, self.options = target, suite, options
         self.file = RecordFile(output, Response)
@@ -53,7 +54,7 @@ class Generation:
 
         def may_return(row: Response) -> bool:
             fits = options.mix_versions or not row.model_version or present <= {row.model_version}
-            return fits and not options.force
+            return fits and not options.force and only is None
 
         self.file.wanted(self.fingerprints, target.model.setup, may_return=may_return)
         for key, row in self.file.rows.items():  # An edited label or type needs no new answer.
@@ -63,7 +64,9 @@ class Generation:
         missing.sort(key=lambda key: key in self.file.rows)  # What failed before must not hold up the rest.
         chosen = set(list(dict.fromkeys(prompt_id for prompt_id, _ in missing))[:max_prompts])
         self.pending = [key for key in missing if key[0] in chosen]
-        if options.force:
+        if only is not None:  # These are asked anew, even where an earlier prompt had the same text.
+            self.pending = only
+        elif options.force:
             self.file.doom(self.pending, self._is_alike)
         else:
             self._versions.admit(row.model_version for row in self.file.rows.values())

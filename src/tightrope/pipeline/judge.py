@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -93,6 +93,7 @@ class Judging:
         output: Path,
         options: Options,
         max_items: int | None = None,
+        only: Collection[Key] | None = None,
     ) -> None:
         self.judge, self.track, self.options = judge, track, options
         self.version = judge.version(track)
@@ -119,6 +120,7 @@ class Judging:
         self._setup = judge.model.setup if judge.model else None
         self.file.wanted(self._fingerprints, self._setup, may_return=lambda _: not options.force)
         missing = [key for key in self._responses if options.force or not self.file.is_done(key)]
+        missing = [key for key in missing if only is None or key in only]
         self.pending = sorted(missing, key=lambda key: key in self.file.rows)[:max_items]
         if options.force:
             asked_again = {self._fingerprints[key] for key in self.pending}

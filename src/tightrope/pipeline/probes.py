@@ -12,17 +12,14 @@ from tightrope.judges.base import Judge
 from tightrope.judges.choice import choose_judge
 from tightrope.models.base import Connection, Model
 from tightrope.models.secrets import shown_url, without_secrets
-from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.judge import Judging, judge_of
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import keep_apart
+from tightrope.pipeline.rounds import JUDGMENTS, Budget, Rounds
 from tightrope.pipeline.target import Target
-from tightrope.records import Case, Json, Judgment, Response
+from tightrope.records import Json, Response
 from tightrope.runs.settings import differences, of_row
-from tightrope.suites import Suite
 from tightrope.tracks import PLAIN
-
-RESPONSES, JUDGMENTS = "responses.jsonl", "judgments.jsonl"
 
 
 @dataclass(frozen=True)
@@ -91,24 +88,8 @@ class Prober:
         if self.judge.model:
             await asyncio.to_thread(self.judge.model.prepare)
 
-    async def ask(
-        self, folder: Path, held: Sequence[Case], new: Sequence[Case], title: str
-    ) -> tuple[list[Response], list[Judgment]]:
-        """Ask `new` and judge it. The folder's rows for `held` stay, and any others are set aside.
-
-        `title` names the requests in the progress shown.
-        """
-        suite = Suite(title, PLAIN.name, [*held, *new], str(folder), "")
-        # Forced, so that an answer from before the run changed is not brought back for its equal text.
-        forced = self.options.model_copy(update={"force": True})
-        generation = Generation(self.target, suite, folder / RESPONSES, forced)
-        generation.pending = [(case.id, 0) for case in new]
-        responses = await generation.ask()
-        judging = Judging(self.judge, PLAIN, responses, folder / JUDGMENTS, self.options)
-        if new:
-            asked = set(generation.pending)
-            judging.pending = [key for key in judging.pending if key in asked]
-        return responses, await judging.decide(suite.name)
+    def rounds(self, folder: Path, budget: Budget) -> Rounds:
+        return Rounds(self.target, self.judge, PLAIN, folder, self.options, budget)
 
 
 def _named(recorded: Json, argument: str) -> str:
