@@ -48,7 +48,8 @@ class Generation:
                 self._conversations[case.id] = digest(chat)
             for repeat in range(options.repeats):
                 self.fingerprints[case.id, repeat] = target.fingerprint(chat, repeat)
-        self._adopt_or_refuse()
+        if only is None:  # Rounds keep a folder of their own, where what no longer fits is set aside.
+            self._adopt_or_refuse()
         self._versions = versions or Versions(may_mix=options.mix_versions)
         present = {row.model_version for row in self.file.rows.values() if self._is_alike(row)} - {None}
 
