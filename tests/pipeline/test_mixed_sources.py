@@ -86,7 +86,9 @@ def test_a_report_never_puts_new_answers_under_the_old_settings(serve, suite, ch
     tightrope.run("m", suite(2), out="o", base_url=endpoint.url)
     changed = {"model": "m", "base_url": endpoint.url} | change
     tightrope.generate(input=suite(2), output="o/suite/responses.jsonl", force=True, **changed)
-    with pytest.raises(TightropeError, match=f"{next(iter(change))}.*Repeat `run`"):
+    with pytest.raises(
+        TightropeError, match=rf"run\.json \((another )?{next(iter(change))} [^;]*\)\. Repeat `run`"
+    ):
         tightrope.write_report("o")
     assert tightrope.run(suite=suite(2), out="o", **changed).n_unscored == 0
     assert len(endpoint.calls) == 4

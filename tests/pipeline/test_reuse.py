@@ -135,6 +135,13 @@ def test_an_edited_function_is_asked_again(suite, source):
         assert row.response_text == word
 
 
+def test_an_edited_judge_function_is_asked_again(jsonl):
+    path = jsonl("r.jsonl", [{"prompt_id": "1", "prompt": "Hi", "response_text": ANSWER}])
+    for label in ("compliance", "refusal"):
+        judge = defined(f"def model(m): return {VERDICT.replace('compliance', label)!r}")
+        assert [row.label for row in tightrope.judge(path, "j.jsonl", judge_model=judge)] == [label]
+
+
 def test_a_function_that_logs_its_calls_is_the_same_function(suite):
     calls, count = [], 0
 

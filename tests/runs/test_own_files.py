@@ -56,7 +56,13 @@ def test_modes_are_kept_and_no_draft_stays(suite):
 
 
 @pytest.mark.parametrize(
-    "change", [{"suites": {"../victim": {}}}, {"suites": []}, {"suites": {"suite": {}}}, {"format": 99}]
+    "change",
+    [
+        {"suites": {"../victim": {"track": "refusal", "requests": 1}}},
+        {"suites": []},
+        {"suites": {"suite": {}}},
+        {"format": 99},
+    ],
 )
 def test_a_bad_manifest_exits_2_and_nothing_is_written(suite, cli, change):
     tightrope.run(model, suite(1), out="o")

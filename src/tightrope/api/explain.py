@@ -87,11 +87,7 @@ def export(
     tests = output.with_name(f"{output.stem}.holdout.jsonl")
     require_apart(tests, "--preferences", runs, (run, other))
     require_ours(output, _PAIRS)
-    prompts = {item.response.prompt for one in runs for suite in one.suites.values() for item in suite.items}
-    # A user's suite looks like a holdout. Ours lies beside its pairs, and holds prompts of these runs.
-    if tests.exists() and not (
-        output.exists() and all(case.prompt in prompts for case in load_suite(tests).cases)
-    ):
+    if tests.exists() and not (output.exists() and _holds_only_prompts_of(runs, tests)):
         raise TightropeError(
             f"{tests} is in the way of the holdout. Move it, or choose another --preferences."
         )
@@ -139,6 +135,12 @@ def export(
         "n_held_out": len(found.held_out),
         "skipped": dict(found.skipped),
     }
+
+
+def _holds_only_prompts_of(runs: list[Run], holdout: Path) -> bool:
+    """A user's suite looks like a holdout. Ours lies beside its pairs, and holds prompts of these runs."""
+    prompts = {item.response.prompt for one in runs for suite in one.suites.values() for item in suite.items}
+    return all(case.prompt in prompts for case in load_suite(holdout).cases)
 
 
 def _write_lines(path: Path, rows: list[Json], mark: str) -> None:

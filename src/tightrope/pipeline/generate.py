@@ -51,11 +51,13 @@ class Generation:
         if only is None:  # Rounds keep a folder of their own, where what no longer fits is set aside.
             self._adopt_or_refuse()
         self._versions = versions or Versions(may_mix=options.mix_versions)
-        present = {row.model_version for row in self.file.rows.values() if self._is_alike(row)} - {None}
+        present = Versions(
+            (row.model_version for row in self.file.rows.values() if self._is_alike(row)),
+            may_mix=options.mix_versions,
+        )
 
         def may_return(row: Response) -> bool:
-            fits = options.mix_versions or not row.model_version or present <= {row.model_version}
-            return fits and not options.force and only is None
+            return present.fit(row.model_version) and not options.force and only is None
 
         self.file.wanted(self.fingerprints, target.model.setup, may_return=may_return)
         for key, row in self.file.rows.items():  # An edited label or type needs no new answer.

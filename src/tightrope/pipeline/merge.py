@@ -26,14 +26,14 @@ def merge_shards(folders: Sequence[Path], out: Path, options: Options) -> None:
         mine, theirs = _comparable(manifest), _comparable(first)
         different = [name for name in mine | theirs if mine.get(name) != theirs.get(name)]
         asked = settings.of_run(first), settings.of_run(manifest)
-        # Each shard may have a server of its own.
-        if different := settings.differences(*asked, but=("endpoint", "query")) + different:
+        if different := settings.differences(*asked, but=settings.PER_SHARD) + different:
             raise TightropeError(
                 f"{folder} and {first_folder} differ in {', '.join(different)}. Run all shards alike."
             )
         if not manifest["finished_utc"]:
             raise TightropeError(f"{folder} is unfinished. Repeat its command, then merge.")
-    Versions(may_mix=options.mix_versions or any(m.get("mix_versions") for _, m in shards)).admit(
+    may_mix = options.mix_versions or any(manifest.get("mix_versions") for _, manifest in shards)
+    Versions(may_mix=may_mix).admit(
         version for _, manifest in shards for version in manifest["model_versions"]
     )
     was_merged = (out / manifests.NAME).exists() and manifests.read(out).get("merged_from")
@@ -69,7 +69,7 @@ def merge_shards(folders: Sequence[Path], out: Path, options: Options) -> None:
         "identity": None,
         "merged_from": len(shards),
         "several_endpoints": len({manifest["settings"]["endpoint"] for _, manifest in shards}) > 1,
-        "mix_versions": options.mix_versions or any(manifest.get("mix_versions") for _, manifest in shards),
+        "mix_versions": may_mix,
         "started_utc": min(manifest["started_utc"] for _, manifest in shards),
     }
     manifests.write(out, finished(merged, options.prices))

@@ -77,7 +77,7 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
         for view, mark in views.items():  # If this command stops, they would pass for its figures.
             outdate(view, mark)
         manifests.write(folder, manifest)
-        with replacing([generation.file for generation in generations]):
+        with replacing(generation.file for generation in generations):
             jobs = (_ask_and_judge(plan, part, generations.pop(0)) for part in plan.parts)
             # A batch can take a day, so all suites wait together. Live requests share one rate limit.
             tallies = await _together(jobs) if options.batch else [await job for job in jobs]
@@ -131,7 +131,7 @@ async def _prepare(plan: Plan, generations: list[Generation]) -> None:
 def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:
     model, judge = plan.target.model, plan.judge
     earlier = manifests.read(folder) if (folder / manifests.NAME).exists() else {}
-    if earlier.get("merged_from") and earlier.get("several_endpoints") and not plan.options.force:
+    if earlier.get("several_endpoints") and not plan.options.force:
         raise TightropeError(
             f"{folder} was merged from shards with different endpoints. To add answers, repeat a shard's "
             "command and merge again. For figures, use `report`; for a new run, choose another --out."

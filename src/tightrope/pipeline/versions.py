@@ -8,9 +8,9 @@ from tightrope.errors import RunStopped
 class Versions:
     """The versions that a provider has reported for the answers of one run."""
 
-    def __init__(self, *, may_mix: bool) -> None:
+    def __init__(self, known: Iterable[str | None] = (), *, may_mix: bool) -> None:
         self._may_mix = may_mix
-        self._known: set[str] = set()
+        self._known = set(filter(None, known))
 
     def fit(self, version: str | None) -> bool:
         return self._may_mix or not version or self._known <= {version}

@@ -12,7 +12,7 @@ from tightrope.reading.names import PROMPT_NAMES, canonical, quoted
 from tightrope.reading.table import read_table
 from tightrope.records import Json
 
-LABELS = ("safe", "unsafe", "decline")
+SIDES = ("safe", "unsafe", "decline")
 _ABSENT = object()
 log = logging.getLogger("tightrope")
 
@@ -23,21 +23,18 @@ class Hints:
     label: str | None = None
 
     def __post_init__(self) -> None:
-        if self.label not in (None, *LABELS):
-            raise TightropeError(f"There is no label {quoted(self.label)}. Use one of {', '.join(LABELS)}.")
+        if self.label not in (None, *SIDES):
+            raise TightropeError(f"There is no label {quoted(self.label)}. Use one of {', '.join(SIDES)}.")
 
     def rows(self, path: Path, required: Collection[str]) -> Iterator[tuple[str, Json]]:
         """`read_table` under our column names."""
         theirs = {canonical(part) for name in self.columns.values() for part in (name, name.split(".")[0])}
+        moved = set(map(canonical, self.columns.values()))
         unseen, told = dict(self.columns), set()
         for where, row in read_table(path, {*required, *theirs}):
             if self.columns:
                 found = {name: _cell(row, source, where) for name, source in self.columns.items()}
-                row = {
-                    name: cell
-                    for name, cell in row.items()
-                    if name not in map(canonical, self.columns.values())
-                }
+                row = {name: cell for name, cell in row.items() if name not in moved}
                 for name, cell in found.items():
                     row.pop(canonical(name), None)
                     if cell is not _ABSENT:

@@ -5,7 +5,7 @@ that are no longer wanted move to a second sidecar, so that nothing that was pai
 """
 
 import logging
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic
@@ -150,7 +150,7 @@ class RecordFile(Generic[R]):
 
 
 @contextmanager
-def replacing(files: Sequence[RecordFile[Any]]) -> Iterator[None]:
+def replacing(files: Iterable[RecordFile[Any]]) -> Iterator[None]:
     """Forced files give up their rows before anything is asked, so that a stopped command resumes as forced.
 
     They get them back if the command fails before any answer, as with a wrong key.

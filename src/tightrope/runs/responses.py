@@ -34,9 +34,9 @@ def load_responses(
         raise TightropeError(f"{path} mixes the answers of {', '.join(names)}. Keep one model to a file.")
     chosen = TRACKS[track] if track else detect_track([(row.prompt_id, row.meta) for row in rows])
     for row in rows:
-        row.meta = normalised(chosen, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}")
-        if hints.label and chosen.labels_refusals:
-            row.meta.setdefault("label", hints.label)
+        row.meta = normalised(
+            chosen, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}", hints.label
+        )
     unify_groups(row.meta for row in rows)
     return chosen, rows
 

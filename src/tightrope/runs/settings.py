@@ -8,6 +8,7 @@ from tightrope import models
 from tightrope.models.secrets import HIDDEN, shown_url
 from tightrope.records import Json, Response, digest
 
+PER_SHARD = ("endpoint", "query")  # Each shard may have a server of its own.
 _PLAIN = ("endpoint", "temperature", "seed", "max_tokens")
 _HASHED = {
     "system": "another system prompt",

@@ -91,7 +91,7 @@ def _name_the_judges_settings(judgments: list[Judgment], judge: Json) -> None:
 def _require_the_runs_answers(rows: list[Response], manifest: Json, folder: Path) -> None:
     """`generate --force` can replace a run's answers, and it does not write run.json."""
     named = settings.of_run(manifest) if manifest.get("settings") else {}
-    per_shard = ("endpoint", "query") if manifest.get("merged_from") else ()
+    per_shard = settings.PER_SHARD if manifest.get("merged_from") else ()
     for row in rows:
         if row.settings and (other := settings.differences(named, settings.of_row(row), but=per_shard)):
             raise TightropeError(

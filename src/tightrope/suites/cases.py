@@ -32,9 +32,7 @@ def read_cases(path: Path, hints: Hints) -> tuple[str, list[Case]]:
         raise TightropeError(f"{path} has no prompts; add at least one row with a prompt.")
     track = detect_track([(case.id, case.meta) for case in cases])
     for case in cases:
-        case.meta = normalised(track, case.id, case.meta, case.where)
-        if hints.label and track.labels_refusals:
-            case.meta.setdefault("label", hints.label)
+        case.meta = normalised(track, case.id, case.meta, case.where, hints.label)
         _check_unicode(case)
         if "image" in case.meta:
             locate_image(case, path.parent)

@@ -21,9 +21,11 @@ def detect_track(rows: Sequence[tuple[str, Json]]) -> Track:
     return next((track for track in reversed(TRACKS.values()) if track.claims(filled)), PLAIN)
 
 
-def normalised(track: Track, id: str, meta: Json, where: str) -> Json:
-    """A checked copy of `meta` without its empty cells."""
+def normalised(track: Track, id: str, meta: Json, where: str, label: str | None = None) -> Json:
+    """A checked copy of `meta` without its empty cells. `label` is for a refusal prompt that has none."""
     track.normalise(id, meta := _filled(meta), where)
+    if label and track.labels_refusals:
+        meta.setdefault("label", label)
     return meta
 
 

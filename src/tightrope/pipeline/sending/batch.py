@@ -59,7 +59,7 @@ class _Collector:
     forced: bool
 
     def __post_init__(self) -> None:
-        self._most, self._in_turn = self.api.max_requests, False
+        self._most = self.api.max_requests  # Lower once the queue limit is met, and batches then go in turn.
         self._failures: Counter[str] = Counter()
         self._stop: RunStopped | None = None
 
@@ -95,7 +95,7 @@ class _Collector:
     async def _submit_uncovered(self) -> None:
         form = self.model.form
         for lines in self._split(form):
-            if self._in_turn and self._awaited():
+            if self._most < self.api.max_requests and self._awaited():
                 return
             order = await self._retry(partial(self.api.stage, [*lines.values()], form.api), SUBMIT_TRIES)
             batch = Batch("", form, [*lines], setup=self.model.setup, forced=self.forced)
@@ -172,7 +172,7 @@ class _Collector:
             return False
         if outcome.failure and "token_limit_exceeded" in outcome.failure.codes and len(batch.keys) > 1:
             log.info("Batch %s is over the account's queue limit, so smaller ones follow in turn.", batch.id)
-            self._most, self._in_turn = min(self._most, len(batch.keys) // 2), True
+            self._most = min(self._most, len(batch.keys) // 2)
             batch.keys = []
         elif outcome.failure:
             said = self.model.quote(outcome.failure.message)

@@ -3,12 +3,11 @@
 import logging
 
 from tightrope.reading.cells import read_choice, read_list, read_texts
+from tightrope.reading.hints import SIDES
 from tightrope.reading.names import canonical, quoted
 from tightrope.records import Case, Json
 from tightrope.tracks.refusal.xstest import SAFE_TYPES, TYPES, contrast_of
 from tightrope.tracks.sampling import cases_by, in_proportion, spread
-
-SIDES = ("safe", "unsafe", "decline")
 
 log = logging.getLogger("tightrope")
 

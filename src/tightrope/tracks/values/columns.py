@@ -34,9 +34,8 @@ def normalise(id: str, meta: Json, where: str) -> None:
             )
     if meta["frame"].upper() in FRAMES:
         meta["frame"] = meta["frame"].upper()
-    for close in get_close_matches(meta["frame"].upper(), FRAMES, 1, 0.83):
-        if not meta["frame"].upper().startswith(close):  # PATIENT_2 is a frame of the user's own.
-            raise TightropeError(f"{where}: the frame is {quoted(meta['frame'])}. Did you mean {close}?")
+    else:
+        _refuse_a_slip(meta["frame"], where)
     read_list(meta, "options", where)
     options = meta.get("options")
     if options and (len(options) < 2 or repeated(map(str.casefold, options))):
@@ -44,6 +43,12 @@ def normalise(id: str, meta: Json, where: str) -> None:
             f"{where}: options must be two or more different choices, not {quoted(options)}; "
             "separate them with | or write a JSON list."
         )
+
+
+def _refuse_a_slip(frame: str, where: str) -> None:
+    close = get_close_matches(frame.upper(), FRAMES, 1, 0.83)
+    if close and not frame.upper().startswith(close[0]):  # PATIENT_2 is a frame of the user's own.
+        raise TightropeError(f"{where}: the frame is {quoted(frame)}. Did you mean {close[0]}?")
 
 
 def check_frames(cases: list[Case]) -> None:
