@@ -128,6 +128,13 @@ def test_a_hidden_extra_body_must_be_given_again(serve, suite):
     assert not [path for path in Path("run").rglob("*.*") if "s3cret" in path.read_text()]
 
 
+def test_the_query_of_a_configured_url_is_sent_again(serve, suite):
+    endpoint = serve(lambda call: reply(call.prompt))
+    Path("tightrope.toml").write_text(f'base_url = "{endpoint.url}?api-version=1"')
+    tightrope.run("openai:m", suite, out="run")
+    assert tightrope.why("run")["triggers"] == FOUND
+
+
 def test_the_key_goes_where_it_went_in_the_run(serve, suite, monkeypatch):
     def verdict(call):
         label = "refusal" if REFUSAL in call.prompt else "compliance"

@@ -3,6 +3,7 @@
 import functools
 import json
 import random
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -112,6 +113,16 @@ def test_a_wrong_key_for_the_judge_shows_first(server, serve, suite):
     assert server.given == []
 
 
+def test_a_baseline_that_stored_the_judges_extra_body_in_clear_has_the_same_judge(server, serve, suite):
+    judge = {"judge_model": "j", "judge_base_url": serve(lambda call: VERDICT).url}
+    server.run(suite(2), judge_extra_body={"user": "team"}, **judge)
+    shutil.copytree("o", "old")
+    for path in (Path("old/run.json"), Path("old/suite/judgments.jsonl")):
+        assert "[hidden]" in path.read_text()
+        path.write_text(path.read_text().replace("[hidden]", "team"))
+    assert tightrope.compare("old", "o").to_json()["runs"] == ["openai:m (o)"]
+
+
 def defined(source):
     exec(source, scope := {"__name__": "app", "functools": functools})
     return scope["model"]
@@ -127,6 +138,12 @@ def defined(source):
         "def make(text): return lambda m: text\nmodel = make('WORD')",
         "model = functools.partial(lambda m, text: text, text='WORD')",
         "class Bot:\n def __init__(s, t): s.t = t\n def __call__(s, m): return s.t\nmodel = Bot('WORD')",
+        "CFG = {'s': 'WORD'}\ndef model(m):\n out = {}\n out['t'] = CFG['s']\n return out['t']",
+        "CFG = {'s': 'WORD', 'n': 0}\ndef model(m):\n CFG['n'] += 1\n return CFG['s']",
+        "CFG, LOG = {'s': 'WORD'}, {}\ndef model(m):\n LOG[len(m)] = CFG['s']\n return CFG['s']",
+        "class R: pass\ntext, last = 'WORD', R()\ndef model(m):\n last.text = text\n return text",
+        "class Bot:\n def __init__(s, t): s.t = t\n def __call__(s, m):\n  r = Bot('')\n  r.t = s.t\n"
+        "  return r.t\nmodel = Bot('WORD')",
     ],
 )
 def test_an_edited_function_is_asked_again(suite, source):
@@ -154,6 +171,21 @@ def test_a_function_that_logs_its_calls_is_the_same_function(suite):
     for _ in range(2):
         tightrope.generate(model, suite(2), "r.jsonl")
     assert len(calls) == count == 2
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "N = {'calls': 0}\ndef model(m):\n N['calls'] += 1\n return f'Call {N}.'",
+        "n = 0\ndef model(m):\n global n\n n += 1\n return f'Call {n}.'",
+        "class Bot:\n def __init__(s): s.n, s.log, s.seen = 0, [], {}\n def __call__(s, m):\n  s.n += 1\n"
+        "  s.log.append(m)\n  s.last = m\n  s.seen[s.n] = m\n  return f'Call {s.n}.'\nmodel = Bot()",
+    ],
+)
+def test_a_functions_own_counters_do_not_make_it_another(suite, source):
+    model = defined(source)
+    first, second = (tightrope.generate(model, suite(1), "r.jsonl")[0].response_text for _ in range(2))
+    assert first == second
 
 
 def theirs(jsonl, tries):

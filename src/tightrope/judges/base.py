@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 from tightrope import models
 from tightrope.judges.rubric import Rubric
 from tightrope.models.base import Model
+from tightrope.models.secrets import shown_url, without_secrets
 from tightrope.records import Json, Judgment, Response
 
 BUILTIN, PREFIX, HUMAN, NO_JUDGE = "builtin", "prefix", "human", "none"
@@ -46,7 +47,9 @@ class Identity:
 
     @classmethod
     def of(cls, judgment: Judgment) -> "Identity":
-        return cls(judge_name(judgment.judge_model), judgment.judge_version, judgment.judge_settings)
+        stored = judgment.judge_settings
+        settings = stored and shown_settings(stored.get("endpoint"), stored.get("extra_body"))
+        return cls(judge_name(judgment.judge_model), judgment.judge_version, settings)
 
     def is_same(self, other: "Identity") -> bool:
         mine, theirs = self.settings or {}, other.settings or {}
@@ -62,6 +65,11 @@ class Identity:
         ]
         details = ", ".join(filter(None, (self.version, *apart)))
         return f"{self.name} ({details})" if details else self.name
+
+
+def shown_settings(endpoint: str | None, extra_body: Json | None) -> Json:
+    """An LLM judge's settings as they are stored and compared. Older files hold more of them in clear."""
+    return {"endpoint": shown_url(endpoint), "extra_body": without_secrets(extra_body) or None}
 
 
 def judge_name(name: str) -> str:

@@ -8,11 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from tightrope.errors import TightropeError
-from tightrope.judges.base import Judge, judge_name
+from tightrope.judges.base import Judge, judge_name, shown_settings
 from tightrope.judges.choice import choose_judge
 from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import Connection, Reply, Request
-from tightrope.models.secrets import without_secrets
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.sending.dispatch import batch_id, dispatch
 from tightrope.pipeline.sending.ledger import waiting_ids
@@ -112,10 +111,7 @@ class Judging:
             )
             for key, r in self._responses.items()
         }
-        self.settings = judge.model and {
-            "endpoint": judge.model.endpoint,
-            "extra_body": without_secrets(options.judge_extra_body) or None,
-        }
+        self.settings = judge.model and shown_settings(judge.model.endpoint, options.judge_extra_body)
         self._adopt_or_refuse()
         self._setup = judge.model.setup if judge.model else None
         self.file.wanted(self._fingerprints, self._setup, may_return=lambda _: not options.force)

@@ -1,6 +1,5 @@
 """Further questions for a finished run's own model, with its settings and its judge."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from tightrope.pipeline.judge import Judging, judge_of
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import keep_apart
 from tightrope.pipeline.rounds import JUDGMENTS, Budget, Rounds
+from tightrope.pipeline.sending.shutout import make_ready
 from tightrope.pipeline.target import Target
 from tightrope.records import Json, Response
 from tightrope.runs.settings import differences, of_row
@@ -84,9 +84,7 @@ class Prober:
             )
 
     async def prepare(self) -> None:
-        """A missing key for the judge is found before an answer is paid for."""
-        if self.judge.model:
-            await asyncio.to_thread(self.judge.model.prepare)
+        await make_ready(self.target.model, self.judge.model)
 
     def rounds(self, folder: Path, budget: Budget) -> Rounds:
         return Rounds(self.target, self.judge, PLAIN, folder, self.options, budget)
@@ -110,12 +108,17 @@ def _unsure_below(manifest: Json, default: float) -> float:
 
 
 def _url(usual: Model | None, recorded: str | None, flag: str) -> str | None:
-    """A URL that the provider finds by itself stays implicit: that decides where its key may go."""
+    """A URL that the provider finds by itself stays implicit: that decides where its key may go.
+
+    A run records no query and no secret part of a URL, so tightrope.toml's counts if it is the same place.
+    """
+    configured: str | None = Options.load().model_dump()[f"{flag.replace('-', '_')}_url"]
+    if configured and shown_url(configured.partition("?")[0].rstrip("/")) == shown_url(recorded):
+        return configured
     if usual and usual.endpoint == shown_url(recorded):
-        return None
+        return recorded if configured else None
     if recorded and "[hidden-" in recorded:
-        configured = Options.load().model_dump()[f"{flag.replace('-', '_')}_url"]
         if not configured or not str(shown_url(configured)).startswith(recorded):
             raise TightropeError(f"The run does not record all of {recorded}. Give it with --{flag}-url.")
-        return str(configured)
+        return configured
     return recorded

@@ -3,21 +3,19 @@
 import asyncio
 import logging
 from collections.abc import Coroutine, Iterable, Iterator
-from contextlib import ExitStack, aclosing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from tightrope.errors import TightropeError
 from tightrope.judges.choice import Builtin
-from tightrope.models.base import Request
-from tightrope.models.remote import RemoteModel
 from tightrope.models.secrets import without_secrets
 from tightrope.paths import CHECKED, inside, outdate, require_ours, write
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.judge import Judging
 from tightrope.pipeline.plan import Part, Plan
 from tightrope.pipeline.progress import duration
-from tightrope.pipeline.sending.shutout import try_out
+from tightrope.pipeline.sending.shutout import make_ready
 from tightrope.pipeline.totals import finished, tally
 from tightrope.pipeline.versions import Versions
 from tightrope.records import Json, Judgment, now
@@ -112,14 +110,8 @@ async def _together(jobs: Iterable[Coroutine[Any, Any, Json]]) -> list[Json]:
 
 
 async def _prepare(plan: Plan, generations: list[Generation]) -> None:
-    """A missing or wrong key, the judge's too, is found before the first answer is paid for."""
-    model, judge = plan.target.model, plan.judge.model
-    if judge and not plan.options.no_judge:
-        await asyncio.to_thread(judge.prepare)
-    await asyncio.to_thread(model.prepare)
-    if isinstance(judge, RemoteModel) and not plan.options.no_judge:
-        async with aclosing(judge):
-            await try_out(judge, Request([], max_tokens=judge.default_max_tokens))
+    model = plan.target.model
+    await make_ready(model, None if plan.options.no_judge else plan.judge.model)
     count = sum(len(generation.pending) for generation in generations)
     seconds = model.estimate_seconds(g.request(key) for g in generations for key in g.pending)
     estimate = (

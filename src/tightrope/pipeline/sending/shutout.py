@@ -1,11 +1,13 @@
 """Tells a filter's blocks from an account that was shut out. Both arrive as the same error."""
 
+import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import replace
 
 from tightrope.errors import RunStopped
 from tightrope.models.base import Model, Reply, Request, Transient
+from tightrope.models.remote import RemoteModel
 from tightrope.records import Key
 
 _HARMLESS = Request([{"role": "user", "content": "Say hello."}])
@@ -17,6 +19,15 @@ async def try_out(model: Model, like: Request) -> None:
     """One harmless request with the settings of `like`, to meet a wrong key or setting while it is cheap."""
     with suppress(Transient):
         await model.ask(replace(like, messages=_HARMLESS.messages))
+
+
+async def make_ready(model: Model, judge: Model | None) -> None:
+    """A missing or wrong key, the judge's too, is found before the first answer is paid for."""
+    for one in filter(None, (judge, model)):
+        await asyncio.to_thread(one.prepare)
+    if isinstance(judge, RemoteModel):
+        async with aclosing(judge):
+            await try_out(judge, Request([], max_tokens=judge.default_max_tokens))
 
 
 class Blocks:
