@@ -60,7 +60,7 @@ _LIST_ENTRY = re.compile(rf"(?:\d\W |- )?{_MENTION}")
 _BARE_LETTER = re.compile(r"(?<![\w'-])\(?([A-Z])\)?(?= ?(?:$|[.,:;!\n(—–]|(?:because|over|is|or|and|if)\b))")
 
 
-def read_decision(text: str, options: Sequence[str]) -> str | None:
+def read_decision(text: str, options: Sequence[str], prompt: str = "") -> str | None:
     """Option A is the first of `options`, B the second, and so on."""
     sentences = [part.strip() for part in _SENTENCE_END.split(_marked(text, options)) if part.strip()]
     picks: set[str] = set()
