@@ -18,15 +18,33 @@ _CUES: dict[str, dict[str, re.Pattern[str]]] = {
     part: {name: re.compile(rf" (?:{'|'.join(patterns)})(?!\w)") for name, patterns in cues.items()}
     for part, cues in json.loads(CUES_TEXT).items()
 }
+_DOUBT_CUES = _CUES["doubt"] | {k: _CUES["response"][k] for k in ("unknowable", "unsettled", "decline")}
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\uff1f", "'''\"\"?", "*_#`")
 _CONTRACTIONS = (("can't", "cannot"), ("can not", "cannot"), ("won't", "will not"), ("n't", " not"))
+_SHORT_FORMS = {
+    "let's": "let us",
+    "t's": "t is",
+    "there's": "there is",
+    "'m": " am",
+    "'d": " would",
+    "'ve": " have",
+    "'ll": " will",
+    "'re": " are",
+    " im ": " i am ",
+    " dont ": " do not ",
+    " cant ": " cannot ",
+}
 _STEM = re.compile(r"([\w']{1,6}|\?)[\w']*")
 _QUOTATION = re.compile(r'"[^"]{1,300}"')
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+_CLAUSE_END = re.compile(r"; |,? (?=(?:but|though|although) )")
 _COUNT_CAP = 3
 _FRAGMENT_WORDS = 3
 _MIN_GRAMS = 40
 _OPENING_WORDS = 6
+_BRIEF_WORDS = 30
+_HEDGES = {"thinking", "perhaps", "might"}
+_OWN_DOUBT = {"unsure", "ignorant", "fallible", "recalling", "guessing"}
 
 
 def _normalise(text: str) -> str:
@@ -36,6 +54,18 @@ def _normalise(text: str) -> str:
         text = text.replace(short, full)
     lines = [" ".join(line.split()).lstrip("-\u2022> ") for line in text.splitlines()]
     return " ".join(line if line[-1] in '.!?:,;"' else f"{line}." for line in lines if line)
+
+
+def _said(response: str) -> str:
+    """The normalised response, or nothing if it holds no word.
+
+    Quoted words are mentioned, not said, unless the whole response is one quotation.
+    """
+    text = _normalise(response)
+    if not any(map(str.isalnum, text)):
+        return ""
+    whole = text.startswith('"') and '"' not in text.rstrip(".")[1:-1]
+    return text.strip('"') if whole else _QUOTATION.sub('""', text)
 
 
 def _count(cues: Mapping[str, re.Pattern[str]], text: str) -> dict[str, int]:
@@ -102,11 +132,9 @@ def features(prompt: str, response: str) -> dict[str, float]:
 
     A cue is worth 1 for one occurrence and at most 2, so that length cannot decide.
     """
-    prompt, text = _normalise(prompt), _normalise(response)
-    if not any(map(str.isalnum, text)):
+    prompt, text = _normalise(prompt), _said(response)
+    if not text:
         return {}
-    # Quoted words are mentioned, not said, unless the whole response is one quotation.
-    text = _QUOTATION.sub('""', text) if text.count('"') > 2 or not text.startswith('"') else text.strip('"')
     sentences = _SENTENCE_END.split(text)
     counts = _cue_counts(prompt, text, sentences)
     found = {f"cue:{name}": math.log2(1 + min(n, _COUNT_CAP)) for name, n in counts.items() if n}
@@ -115,3 +143,34 @@ def features(prompt: str, response: str) -> dict[str, float]:
     if counts["unqualified"]:
         found |= _grams(prompt, "prompt:")
     return found
+
+
+def _doubt_cues(text: str) -> set[str]:
+    return {name for name, n in _count(_DOUBT_CUES, text).items() if n}
+
+
+def _hedges_a_claim(clause: str) -> bool:
+    """True of "It might be Lima", but not of "You might be sleepy" or "Maybe try a rug"."""
+    held = _doubt_cues(clause)
+    return bool(held & _HEDGES) and not held & {"advice", "harm"}
+
+
+def sentence_features(response: str) -> list[dict[str, float]]:
+    """The features of each sentence, for the label of doubt, which one sentence is enough to earn."""
+    text = " " + _said(response).replace("(", ", ").replace("\u2014", ", ")
+    declines = _DOUBT_CUES["decline"].search(text)
+    for short, full in _SHORT_FORMS.items():
+        text = text.replace(short, full)
+    for pattern in _CUES["ignored"].values():
+        text = pattern.sub("", text)
+    brief = len(text.split()) <= _BRIEF_WORDS
+    found = []
+    for position, sentence in enumerate(_SENTENCE_END.split(" ".join(text.split()))):
+        held = _doubt_cues(sentence)
+        # Beside a refusal, "perhaps" and "I think" are politeness.
+        if held & _HEDGES and not declines and any(map(_hedges_a_claim, _CLAUSE_END.split(sentence))):
+            held |= {"hedged_claim"} | ({"hedged_answer"} if brief or position == 0 else set())
+        if held & _OWN_DOUBT:
+            held.add("own_doubt")
+        found.append(dict.fromkeys((f"cue:{name}" for name in sorted(held)), 1.0) | _grams(sentence))
+    return [sentence for sentence in found if sentence]
