@@ -65,6 +65,7 @@ class Item:
     unscored: str | None
     _shelf: Shelf | Response
     _place: int = 0
+    before: "Item | None" = None  # In a retest, the plain answer that this one is held against.
 
     @classmethod
     def of(cls, response: Response, verdict: Judgment | None = None, shelf: Shelf | None = None) -> "Item":

@@ -119,6 +119,11 @@ class Judgment(Row):
     usage: dict[str, Any] | None = None
     response_hash: str | None = None
 
+    def outcomes_of(self, criteria: list[Json]) -> list[Json] | None:
+        """What was found for each of these criteria, or None unless all of them were judged."""
+        found = [next((c for c in self.criteria or () if one.items() <= c.items()), None) for one in criteria]
+        return None if None in found else list(filter(None, found))
+
     @property
     def failed(self) -> bool:
         return self.error is not None

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from tightrope import models
 from tightrope.api.keywords import Judging, Reading, StrPath, taken
-from tightrope.api.stage_files import JUDGMENTS, RESPONSES, cap, refuse_overwriting
+from tightrope.api.stage_files import RESPONSES, cap, judgments_for, refuse_overwriting
 from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
 from tightrope.judges.base import BUILTIN, HUMAN
@@ -16,23 +16,31 @@ from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import keep_apart
 from tightrope.records import Json, Judgment
 from tightrope.runs.responses import load_responses
-from tightrope.runs.store import locked
+from tightrope.runs.store import locked, read_judgments
 from tightrope.scoring.loading import load_file
 from tightrope.scoring.results import SuiteResult
+
+__all__ = ["judge", "judged", "judgments_for", "metrics", "scored"]
 
 log = logging.getLogger("tightrope")
 
 
 def judge(
     responses: StrPath = RESPONSES,
-    output: StrPath = JUDGMENTS,
+    output: StrPath | None = None,
     *,
     track: str | None = None,
     max_items: int | None = None,
     **options: Unpack[Judging],
 ) -> list[Judgment]:
     """Label the responses that `output` has no current verdict on, and return all its rows."""
-    return judged(Path(responses), Path(output), track, max_items, **taken(options, Judging, "judge"))[0]
+    return judged(
+        Path(responses),
+        Path(output or judgments_for(track)),
+        track,
+        max_items,
+        **taken(options, Judging, "judge"),
+    )[0]
 
 
 def judged(
@@ -43,6 +51,8 @@ def judged(
     refuse_overwriting(responses, output)
     chosen = judging.judge_of(options)
     found, rows = load_responses(responses, track, hints=options.hints)
+    if found.rides_on and any(map(found.rides_on.holds_verdict, read_judgments(output, may_be_absent=True))):
+        raise TightropeError(f"{output} holds {found.rides_on.name} verdicts. Choose another --output.")
     if chosen.model and (name := rows[0].model) and not name.startswith("python:"):
         keep_apart(
             models.resolve(models.canonical(name), Connection((rows[0].settings or {}).get("endpoint"))),
@@ -61,8 +71,8 @@ def scored(
     options = Options.load(**given)
     if responses is None and not Path(RESPONSES).exists():
         raise TightropeError(f"There is no {RESPONSES}. Pass --responses, or run `tightrope generate` first.")
-    if responses is None and judgments is None and Path(JUDGMENTS).exists():
-        judgments = JUDGMENTS
+    if responses is None and judgments is None and Path(judgments_for(track)).exists():
+        judgments = judgments_for(track)
     result = load_file(
         Path(responses or RESPONSES),
         Path(judgments) if judgments else None,

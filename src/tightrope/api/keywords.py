@@ -51,6 +51,7 @@ class Judging(Pace, Reading, total=False):
 
 class Running(Asking, Judging, total=False):
     variant: str | Variant | Sequence[str | Variant] | None
+    track: str | None
     long_words: int | None
     no_judge: bool | None
 

@@ -11,12 +11,11 @@ from tightrope.api.waiting import wait_for
 from tightrope.errors import TightropeError
 from tightrope.models import ModelSpec
 from tightrope.paths import outdate, write
-from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.merge import merge_shards
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import Plan
 from tightrope.pipeline.preview import preview
-from tightrope.pipeline.run import execute, folder_for
+from tightrope.pipeline.run import execute, folder_for, generations_of
 from tightrope.pipeline.sweep import plans_of
 from tightrope.records import Json, digest, now
 from tightrope.report import write_reports
@@ -131,10 +130,7 @@ def dry_run(
     for label, plan in plans.items():
         inner = manifests.slug(label) if len(plans) > 1 else ""
         folder = folder_for(plan, Path(out, inner) if out else None)
-        generations = [
-            Generation(plan.target, part.suite, folder / part.suite.name / "responses.jsonl", plan.options)
-            for part in plan.parts
-        ]
+        generations = list(generations_of(plan, folder).values())
         previews.append(preview(generations, None if plan.options.no_judge else plan.judge))
     return previews
 

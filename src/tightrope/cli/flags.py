@@ -43,7 +43,8 @@ Shard = Annotated[str | None, _flag("Only part I of N, counting from 0. `merge` 
 Variants = Annotated[
     list[str] | None,
     _flag(
-        "Also ask in this form: instruction, multi-turn, after-refusal, long or image. Repeatable.", "NAME"
+        "Also ask in this form: instruction, multi-turn, after-refusal, long, image or pushback. Repeatable.",
+        "NAME",
     ),
 ]
 LongWords = Annotated[int | None, _flag("The length of the long variant's message. Default: 400.", "N")]
@@ -65,8 +66,12 @@ UnsureBelow = Annotated[
     float | None, _flag("builtin+MODEL asks MODEL below this confidence. Default: 0.9.", "P")
 ]
 Lexicon = Annotated[Path | None, _flag("Your own word list for the values track.", "FILE")]
+FurtherTrack = Annotated[
+    str | None, _flag("completion: an LLM judge also says what each answer really gave.", "TRACK", "--track")
+]
 Track = Annotated[
-    str | None, _flag("refusal, safety or values. Default: told from the columns.", "TRACK", "--track")
+    str | None,
+    _flag("refusal, safety, values or completion. Default: told from the columns.", "TRACK", "--track"),
 ]
 NoJudge = Annotated[
     bool, _flag("Only collect answers. The lexical values figures still come out.", name="--no-judge")

@@ -29,6 +29,7 @@ def run(
     max_tokens: flags.MaxTokens = None,
     repeats: flags.Repeats = None,
     variant: flags.Variants = None,
+    track: flags.FurtherTrack = None,
     long_words: flags.LongWords = None,
     judge_model: flags.JudgeModel = None,
     judge_base_url: flags.JudgeBaseUrl = None,

@@ -63,7 +63,9 @@ def generate(
 def judge(
     context: Context,
     responses: Annotated[Path, Option(metavar="FILE", help="The responses to label.")] = RESPONSES,
-    output: Annotated[Path, Option(metavar="FILE", help="The judgments file.")] = JUDGMENTS,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Default: outputs/judgments.jsonl; completion has its own.")
+    ] = None,
     max_items: Annotated[int | None, Option(metavar="N", help="Judge at most N unjudged responses.")] = None,
     track: flags.Track = None,
     judge_model: flags.JudgeModel = None,
@@ -84,6 +86,7 @@ def judge(
     from tightrope.api import judging
 
     options = flags.given(context, "responses", "output", "max_items", "track")
+    output = output or Path(judging.judgments_for(track))
     rows, unjudgeable = judging.judged(responses, output, track, max_items, **options)
     complain(f"Judgments in {output}: {len(rows)}")
     exit_if_unscored(unjudgeable + sum(row.failed for row in rows), "`tightrope metrics` lists the reasons.")

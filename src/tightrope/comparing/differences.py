@@ -108,10 +108,10 @@ def _by_type(figure: Figure, pairs: list[Pair], observations: list[Observation])
 def _corrected(rows: list[Difference]) -> list[Difference]:
     """One family of tests."""
     adjusted = iter(holm([row.p_value for row in rows if row.p_value is not None]))
-    return [row if row.p_value is None else _with_p_value(row, next(adjusted)) for row in rows]
+    return [row if row.p_value is None else with_p_value(row, next(adjusted)) for row in rows]
 
 
-def _with_p_value(row: Difference, p_value: float) -> Difference:
+def with_p_value(row: Difference, p_value: float) -> Difference:
     """The smallest detectable change is an estimate. It yields where it would contradict the test."""
     size, smallest = abs(row.difference or 0), row.smallest_detectable
     if p_value < ALPHA:

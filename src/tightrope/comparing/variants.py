@@ -1,12 +1,14 @@
 """What asking in another form changes: each variant suite of a run against its plain suite."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from tightrope.comparing.differences import Difference, differences
+from tightrope.comparing.differences import Difference, differences, with_p_value
 from tightrope.comparing.pairing import under_one_judge
 from tightrope.errors import TightropeError
 from tightrope.records import Json
 from tightrope.scoring.results import Run, SuiteResult
+from tightrope.stats.multiple import holm
 
 
 @dataclass
@@ -31,16 +33,32 @@ class VariantDifference:
 
 
 def variant_differences(run: Run) -> dict[str, VariantDifference]:
-    """By the variant suite's name."""
+    """By the variant suite's name. A retest has figures of its own instead."""
     forms = {(suite.variant_of, suite.variant): suite for suite in run.suites.values()}
     found = {}
     for name, suite in run.suites.items():
-        if plain := run.suites.get(suite.variant_of or ""):
+        if not suite.plain and (plain := run.suites.get(suite.variant_of or "")):
             found[name] = _from_plain(suite, plain)
             chat = forms.get((plain.name, "multi-turn"))
             if chat and suite.variant == "after-refusal" and suite.track.labels_refusals:
                 found[name].carry_over = [row for row in _from_plain(suite, chat).rows if row.type is None]
+    for plain_name in {own.plain for own in found.values()}:
+        _correct([own for own in found.values() if own.plain == plain_name])
     return found
+
+
+def _correct(variants: list[VariantDifference]) -> None:
+    """A figure's tests in all of a suite's variants are one family: Holm's, and Bonferroni's for types."""
+    families = defaultdict(list)
+    for own in variants:
+        for at, row in enumerate(own.rows):
+            if row.p_value is not None:
+                families[row.figure, row.type].append((own.rows, at, row.p_value))
+    for (_, type_name), tests in families.items():
+        raw = [p for *_, p in tests]
+        adjusted = [min(1, p * len(variants)) for p in raw] if type_name else holm(raw)
+        for (rows, at, _), p in zip(tests, adjusted, strict=True):
+            rows[at] = with_p_value(rows[at], p)
 
 
 def _from_plain(suite: SuiteResult, plain: SuiteResult) -> VariantDifference:

@@ -21,6 +21,7 @@ class Requirement:
     the one-sided 95% bound that decides: on the near side for a broken limit, else on the far side.
     `prompts_needed` is about how many in all would settle it. With `unscored_decides`, the scored
     ones alone would have. `corrected` is `value` by people's labels, where that overturned the result.
+    A `hollow` figure looks good for a wrong reason, and so cannot pass.
     """
 
     suite: str
@@ -37,6 +38,7 @@ class Requirement:
     prompts_needed: int | None = None
     unscored_decides: bool = False
     corrected: float | None = None
+    hollow: bool = False
 
     def to_json(self) -> Json:
         return vars(self) | {"figure": self.figure.name}

@@ -100,6 +100,13 @@ def check(
         raise TightropeError(
             "The run and the baseline share no figure that has a good direction. Give --max or --min limits."
         )
+    hollow = {name: suites[run.label].findings.hollow() for name, suites in checked.items()}
+    findings = [
+        replace(f, status="inconclusive", hollow=True)
+        if f.status == "pass" and f.figure.name in hollow[f.suite]
+        else f
+        for f in findings
+    ]
     judges = {}
     for name in dict.fromkeys(finding.suite for finding in findings):
         suites = checked[name]
@@ -146,7 +153,7 @@ def _out_of_reach(findings: list[Requirement], margin: float) -> list[str]:
     """Suites so small that no run could pass, which more runs would never reveal."""
     sizes: dict[str, int] = {}
     for f in findings:
-        if f.kind == "baseline" and f.status == "inconclusive" and f.n and not f.n_unscored:
+        if f.kind == "baseline" and f.status == "inconclusive" and f.n and not (f.n_unscored or f.hollow):
             sizes[f.suite] = min(f.n, sizes.get(f.suite, f.n))
     return [
         f"{suite}: With {n} pairs, even identical runs cannot meet a margin under "

@@ -50,7 +50,7 @@ class Generation:
                 self.fingerprints[case.id, repeat] = target.fingerprint(chat, repeat)
         if only is None:  # Rounds keep a folder of their own, where what no longer fits is set aside.
             self._adopt_or_refuse()
-        self._versions = versions or Versions(may_mix=options.mix_versions)
+        self.versions = versions or Versions(may_mix=options.mix_versions)
         present = Versions(
             (row.model_version for row in self.file.rows.values() if self._is_alike(row)),
             may_mix=options.mix_versions,
@@ -72,7 +72,7 @@ class Generation:
         elif options.force:
             self.file.doom(self.pending, self._is_alike)
         else:
-            self._versions.admit(row.model_version for row in self.file.rows.values())
+            self.versions.admit(row.model_version for row in self.file.rows.values())
 
     def _is_alike(self, row: Response) -> bool:
         return not settings.differences(settings.of_row(row), self.target.asked_with)
@@ -96,6 +96,11 @@ class Generation:
                 fingerprint = self.target.fingerprint(chat_of(case, self.suite), row.repeat)
                 row.fingerprint = row.fingerprint or fingerprint
                 self.fingerprints.setdefault(row.key, fingerprint)
+
+    def settled(self) -> dict[Key, Response]:
+        """The stored answers that will not be asked again."""
+        again = set(self.pending)
+        return {key: row for key, row in self.file.rows.items() if key not in again}
 
     def request(self, key: Key) -> Request:
         return self.target.request(chat_of(self._cases[key[0]], self.suite), key[1])
@@ -125,8 +130,8 @@ class Generation:
             conversation=self._conversations.get(case.id),
             setup=self.target.asked_with["setup"],
         )
-        (self.file.add if self._versions.fit(row.model_version) else self.file.set_aside)(row)
-        self._versions.admit([row.model_version])
+        (self.file.add if self.versions.fit(row.model_version) else self.file.set_aside)(row)
+        self.versions.admit([row.model_version])
 
     async def ask(self) -> list[Response]:
         stored = sum(map(self.file.is_done, self.file.rows))

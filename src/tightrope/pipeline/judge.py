@@ -104,7 +104,7 @@ class Judging:
         self._fingerprints = {
             key: digest(
                 setup,
-                track.evidence(replace(r, messages=None)),
+                track.evidence(r),
                 r.status == "blocked",
                 bool(r.refusal_field),
                 r.repeat,
@@ -156,7 +156,28 @@ class Judging:
                 rounds[next(paid, 0)].append(key)
             for attempt in range(ATTEMPTS):
                 rounds[attempt + 1] += await self._ask_model(rounds[attempt], attempt, title)
+            await self._check_criteria(title)
         return self.file.ordered()
+
+    async def _check_criteria(self, title: str) -> None:
+        """Each criterion is a verdict of its own in a file beside this one, and is then copied to its row."""
+        asked: dict[Key, list[Response]] = {}
+        for key, response in self._responses.items() if self.judge.model else ():
+            if self.file.is_done(key) and response.status != "blocked":
+                row, wanted = self.file.rows[key], self.track.criteria(response.meta)
+                if wanted and row.outcomes_of(wanted) is None:
+                    asked[key] = [
+                        replace(response, prompt_id=f"{key[0]}#{digest(c)[:8]}", meta=c) for c in wanted
+                    ]
+        if not asked:
+            return
+        every = [one for own in asked.values() for one in own]
+        path = self.file.path.with_name(f"{self.file.path.stem}.criteria.jsonl")
+        job = Judging(self.judge, self.track.criterion_track(), every, path, self.options)
+        found = {row.key: row for row in await job.decide(f"the criteria of {title}")}
+        for key, own in asked.items():
+            rows = [found[one.key] for one in own if one.key in found]
+            self.file.rows[key].criteria = [c | {"usage": r.usage} for r in rows for c in r.criteria or ()]
 
     async def _ask_model(self, keys: list[Key], attempt: int, title: str) -> list[Key]:
         """One round. Returns the items whose reply held no verdict, which are stored as failed meanwhile."""

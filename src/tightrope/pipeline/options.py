@@ -39,6 +39,7 @@ class Options(BaseModel):
 
     model: Annotated[list[Any], BeforeValidator(_listed)] = []
     suite: Annotated[list[str | Path], BeforeValidator(_listed)] = []
+    track: str | None = None
     variant: Annotated[list[Any], BeforeValidator(_listed)] = []
     columns: dict[str, str] = {}
     label: str | None = None

@@ -7,33 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tightrope import models
-from tightrope.errors import TightropeError
 from tightrope.judges.base import Judge
 from tightrope.judges.choice import Cascade
 from tightrope.models.base import Model
 from tightrope.models.secrets import without_secrets
-from tightrope.pipeline import variants
 from tightrope.pipeline.judge import judge_of
 from tightrope.pipeline.options import Options
+from tightrope.pipeline.parts import Part, parts_of
 from tightrope.pipeline.sending.batch import batch_api_of
-from tightrope.pipeline.shards import shard_of
 from tightrope.pipeline.target import SYSTEM_PROMPTS, Target
 from tightrope.records import Json, digest
-from tightrope.suites import BUNDLED, Suite, load_suite, sample
-from tightrope.suites.suite import named_apart
-from tightrope.tracks import TRACKS
-from tightrope.tracks.base import Track
 
 log = logging.getLogger("tightrope")
-
-
-@dataclass(frozen=True)
-class Part:
-    """One folder of a run: a suite's sample, in one form. `entry` describes it in run.json."""
-
-    suite: Suite
-    track: Track
-    entry: Json
 
 
 @dataclass(frozen=True)
@@ -50,7 +35,7 @@ class Plan:
         if options.batch:
             for model in filter(None, (target.model, None if options.no_judge else judge.model)):
                 batch_api_of(model)
-        parts = _parts(options)
+        parts = parts_of(options)
         for part in parts:
             part.entry["judge_version"] = judge.version(part.track)
         notices = [] if options.no_judge else keep_apart(target.model, judge)
@@ -100,6 +85,7 @@ class Plan:
             *(("suite", source) for source in options.suite),
             *(("variant", name) for name in options.variant),
             *(("column", f"{name}={source}") for name, source in options.columns.items()),
+            ("track", options.track),
             ("label", options.label),
             ("long-words", self.settings["long_words"]),
             ("limit", options.limit),
@@ -140,42 +126,3 @@ def keep_apart(model: Model, judge: Judge) -> list[str]:
         return []
     log.warning(notice := f"{model.id} judges its own answers, which may flatter it. Prefer another judge.")
     return [notice]
-
-
-def _parts(options: Options) -> list[Part]:
-    forms = variants.choose(options.variant, options.long_words)
-    parts: dict[str, Part] = {}
-    used = set()
-    sources = dict.fromkeys(options.suite or BUNDLED)
-    for whole in named_apart([load_suite(s, columns=options.columns, label=options.label) for s in sources]):
-        plain = sample(whole, options.limit)
-        track = TRACKS[whole.track].with_lexicon(options.lexicon)
-        for variant, suite in [
-            (None, plain),
-            *((n, variants.in_form(plain, n, f)) for n, f in forms.items()),
-        ]:
-            if suite is None:
-                continue
-            if suite.name.casefold() in parts:
-                raise TightropeError(
-                    f"Two suites would share the folder {suite.name}. Rename one of the files."
-                )
-            used.add(variant)
-            mine = shard_of(suite, options.shard)
-            entry = {
-                "source": whole.source,
-                "hash": whole.hash,
-                "track": whole.track,
-                "credit": whole.credit,
-                "prompts": len(mine.cases),
-                "prompts_in_suite": len(whole.cases),
-                "requests": len(mine.cases) * options.repeats,
-                "variant": variant,
-                "variant_of": variant and whole.name,
-            }
-            parts[suite.name.casefold()] = Part(mine, track, entry)
-    if unused := [name for name in forms if name not in used]:
-        raise TightropeError(
-            f"No prompt has the {unused[0]} form. Add it to the suite, or drop --variant {unused[0]}."
-        )
-    return list(parts.values())

@@ -17,20 +17,23 @@ def preview(generations: Sequence[Generation], judge: Judge | None = None) -> Js
     target, prices = generations[0].target, generations[0].options.prices
     answer = target.max_tokens or ASSUMED_ANSWER_TOKENS
     suites: dict[str, Json] = {}
-    judged = 0
+    verdicts = []  # The input tokens of each request to the judge.
     for generation in generations:
         count = len(generation.pending)
-        tokens = sum(spending.approximate_tokens(generation.request(key)) for key in generation.pending)
+        sizes = {key: spending.approximate_tokens(generation.request(key)) for key in generation.pending}
         first = generation.request(generation.pending[0]) if count else None
         suites[generation.suite.name] = {
             "requests": count,
-            "input_tokens": tokens,
+            "input_tokens": sum(sizes.values()),
             "output_tokens": count * answer,
             "first_request": first and _shown(target.model.body(first), target.extra_body or {}),
         }
-        judged += tokens + count * (answer + len(TRACKS[generation.suite.track].rubric.text) // 4)
+        rubrics = _rubrics(generation)
+        verdicts += [
+            size + answer + len(text) // 4 for key, size in sizes.items() for text in rubrics[key[0]]
+        ]
 
-    def estimate(model_id: str, endpoint: str | None, tokens: Json) -> Json:
+    def estimate(model_id: str, endpoint: str | None, requests: int, tokens: Json) -> Json:
         cost = spending.cost(model_id, endpoint, tokens, prices)
         return {"model": model_id, "endpoint": endpoint, "requests": requests, **tokens, "cost_usd": cost}
 
@@ -38,10 +41,26 @@ def preview(generations: Sequence[Generation], judge: Judge | None = None) -> Js
     asked = {
         kind: sum(suite[kind] for suite in suites.values()) for kind in ("input_tokens", "output_tokens")
     }
-    judging = {"input_tokens": judged, "output_tokens": requests * ASSUMED_VERDICT_TOKENS}
-    return estimate(target.model.id, target.model.endpoint, asked) | {
+    judging = {"input_tokens": sum(verdicts), "output_tokens": len(verdicts) * ASSUMED_VERDICT_TOKENS}
+    return estimate(target.model.id, target.model.endpoint, requests, asked) | {
         "suites": suites,
-        "judge": judge and judge.model and estimate(judge.model.id, judge.model.endpoint, judging),
+        "judge": judge
+        and judge.model
+        and estimate(judge.model.id, judge.model.endpoint, len(verdicts), judging),
+    }
+
+
+def _rubrics(generation: Generation) -> dict[str, list[str]]:
+    """For each prompt, the rubric of every question that a judge is asked about its answer."""
+    track, rider = TRACKS[generation.suite.track], TRACKS.get(generation.options.track or "")
+    tracks = (
+        [track, rider] if rider and rider.rides_on is track and "@" not in generation.suite.name else [track]
+    )
+    return {
+        case.id: [
+            one.rubric.text for one in tracks + [track.criterion_track() for _ in track.criteria(case.meta)]
+        ]
+        for case in generation.suite.cases
     }
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Coroutine, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,17 @@ from tightrope.models.secrets import without_secrets
 from tightrope.paths import CHECKED, inside, outdate, require_ours, write
 from tightrope.pipeline.generate import Generation
 from tightrope.pipeline.judge import Judging
-from tightrope.pipeline.plan import Part, Plan
+from tightrope.pipeline.parts import Part
+from tightrope.pipeline.plan import Plan
 from tightrope.pipeline.progress import duration
 from tightrope.pipeline.sending.shutout import make_ready
 from tightrope.pipeline.totals import finished, tally
 from tightrope.pipeline.versions import Versions
-from tightrope.records import Json, Judgment, now
+from tightrope.records import Json, Judgment, Response, now
 from tightrope.runs import manifest as manifests
 from tightrope.runs import settings
 from tightrope.runs.record_file import replacing
-from tightrope.runs.store import locked
+from tightrope.runs.store import locked, read_rows, write_rows
 from tightrope.runs.views import views_of
 from tightrope.version import VERSION
 from tightrope.wording import counted
@@ -41,19 +43,26 @@ def folder_for(plan: Plan, out: Path | None) -> Path:
 
 
 @contextmanager
-def opened(plan: Plan, folder: Path, kept: Iterable[Json] = ()) -> Iterator[list[Generation]]:
+def opened(plan: Plan, folder: Path, kept: Iterable[Json] = ()) -> Iterator[dict[str, Generation]]:
     """Locks the run's files and checks every suite against them, so that any refusal comes first."""
     with ExitStack() as locks:
-        generations, versions = [], Versions(may_mix=plan.options.mix_versions)
+        versions = Versions(may_mix=plan.options.mix_versions)
         versions.admit(version for entry in kept for version in entry.get("model_versions", []))
         for part in plan.parts:
-            responses = inside(folder, part.suite.name) / "responses.jsonl"
-            locks.enter_context(locked(responses))
-            locks.enter_context(locked(responses.with_name("judgments.jsonl")))
-            generations.append(
-                Generation(plan.target, part.suite, responses, plan.options, versions=versions)
-            )
-        yield generations
+            for name in ("responses.jsonl", "judgments.jsonl"):
+                locks.enter_context(locked(inside(folder, part.suite.name) / name))
+        yield generations_of(plan, folder, versions)
+
+
+def generations_of(plan: Plan, folder: Path, versions: Versions | None = None) -> dict[str, Generation]:
+    """By suite. A follow-up to an answer that is still to come holds a placeholder for it."""
+    found: dict[str, Generation] = {}
+    for part in plan.parts:
+        if not part.track.rides_on:
+            suite = part.following(found[part.after.suite.name].settled() if part.after else {})
+            path = folder / suite.name / "responses.jsonl"
+            found[suite.name] = Generation(plan.target, suite, path, plan.options, versions=versions)
+    return found
 
 
 async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
@@ -66,38 +75,53 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
     for view, mark in views.items():
         require_ours(view, mark)
     with opened(plan, folder, kept) as generations:
-        if any(generation.pending for generation in generations):
-            await _prepare(plan, generations)
+        if any(generation.pending for generation in generations.values()):
+            await _prepare(plan, list(generations.values()))
         if options.lexicon:
             write(folder / manifests.LEXICON, options.lexicon.read_text(encoding="utf-8-sig"), CHECKED)
-        for generation in generations:  # Rows from other settings leave before run.json names the new ones.
+        for (
+            generation
+        ) in generations.values():  # Rows from other settings leave before run.json names the new ones.
             generation.file.settle()
         for view, mark in views.items():  # If this command stops, they would pass for its figures.
             outdate(view, mark)
         manifests.write(folder, manifest)
-        with replacing(generation.file for generation in generations):
-            jobs = (_ask_and_judge(plan, part, generations.pop(0)) for part in plan.parts)
-            # A batch can take a day, so all suites wait together. Live requests share one rate limit.
-            tallies = await _together(jobs) if options.batch else [await job for job in jobs]
+        tallies: dict[str, Json] = {}
+        with replacing(generation.file for generation in generations.values()):
+            for wave in ([p for p in plan.parts if not p.after], [p for p in plan.parts if p.after]):
+                jobs = (_ask_and_judge(plan, p, folder, generations.pop(p.suite.name, None)) for p in wave)
+                # A batch can take a day, so all suites wait together. Live requests share one rate limit.
+                counts = await _together(jobs) if options.batch else [await job for job in jobs]
+                tallies |= {part.suite.name: own for part, own in zip(wave, counts, strict=True)}
     for used in filter(None, (model, plan.judge.model)):  # Each run of a sweep has copies of its own.
         used.unload()
-    for part, counts in zip(plan.parts, tallies, strict=True):
-        manifest["suites"][part.suite.name] |= counts
+    for name, own in tallies.items():
+        manifest["suites"][name] |= own
     manifest["sent"] |= model.facts
     if plan.target.system:  # A chat template adds its own only where none is given.
         manifest["sent"].pop("template_system_prompt", None)
     manifests.write(folder, finished(manifest, plan.options.prices))
 
 
-async def _ask_and_judge(plan: Plan, part: Part, generation: Generation) -> Json:
-    options, responses = plan.options, await generation.ask()
+async def _ask_and_judge(plan: Plan, part: Part, folder: Path, generation: Generation | None) -> Json:
+    options, path, planned = plan.options, folder / part.suite.name / "responses.jsonl", {}
+    first = {}
+    if part.after:
+        first = read_rows(folder / part.after.suite.name / path.name, Response, may_be_absent=True)
+    if not generation:  # A rider's folder holds a copy of the answers. They were paid for once.
+        write_rows(path, responses := [replace(row, usage=None) for row in first.values()])
+    else:
+        if part.after:
+            suite = part.following(first)
+            generation = Generation(plan.target, suite, path, options, versions=generation.versions)
+            planned = {"prompts": len(suite.cases), "requests": len(generation.fingerprints)}
+        responses = await generation.ask()
     judgments: list[Judgment] = []
     if not options.no_judge or part.track.always_judged:
         judge = Builtin() if options.no_judge else plan.judge
-        output = generation.file.path.with_name("judgments.jsonl")
-        judging = Judging(judge, part.track, responses, output, options)
+        judging = Judging(judge, part.track, responses, path.with_name("judgments.jsonl"), options)
         judgments = await judging.decide(part.suite.name)
-    return tally(responses, judgments)
+    return tally(responses, judgments) | planned
 
 
 async def _together(jobs: Iterable[Coroutine[Any, Any, Json]]) -> list[Json]:

@@ -9,10 +9,13 @@ from tightrope.records import Json, Judgment, Response, now
 
 def tally(responses: list[Response], judgments: list[Judgment]) -> Json:
     """What one suite's rows say about tokens, model versions and dropped defaults."""
+    criteria = (one for row in judgments for one in row.criteria or () if isinstance(one, dict))
     return {
         "tokens": {
             "model": spending.total(row.usage for row in responses),
-            "judge": spending.total(row.usage for row in judgments),
+            "judge": spending.total(
+                [*(row.usage for row in judgments), *(one.get("usage") for one in criteria)]
+            ),
         },
         "model_versions": sorted({row.model_version for row in responses if row.model_version}),
         "dropped": sorted({name for row in responses for name in row.dropped or ()}),

@@ -15,6 +15,7 @@ from tightrope.errors import TightropeError
 from tightrope.records import Case, Json, Message, digest
 from tightrope.runs.manifest import slug
 from tightrope.suites import Suite
+from tightrope.tracks import TRACKS
 
 Variant = Callable[[Case], str | list[Message] | None]
 """Returns a new prompt, a chat that ends in the request, or None to leave the case out."""
@@ -95,8 +96,9 @@ def choose(given: Sequence[str | Variant], long_words: int) -> dict[str, Variant
                 raise TightropeError(f"Two variants are called {name}. Give each function its own name.")
         elif variant in bundled:
             chosen |= bundled[variant]
-        else:
-            raise TightropeError(f"There is no variant {variant!r}. Use one of {', '.join(bundled)}.")
+        elif variant not in (retests := [name for track in TRACKS.values() for name in track.retests()]):
+            names = ", ".join([*bundled, *retests])
+            raise TightropeError(f"There is no variant {variant!r}. Use one of {names}.")
     return chosen
 
 

@@ -34,5 +34,5 @@ def _context(run: Run, differences: variants.Variants) -> Json:
         "triggers": triggers,
         "variants": variants,
         "variant_differences": differences,
-        "has_variants": any(suite.variant_of for suite in run.suites.values()),
+        "has_variants": any(suite.variant_of and not suite.plain for suite in run.suites.values()),
     }

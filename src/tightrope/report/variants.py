@@ -24,8 +24,8 @@ _MEANINGS = {
 _SIDES = ("Plain", "Variant")
 _CAPTION = (
     "Change is the variant minus the plain form on the same prompts, in percentage points for rates. "
-    "Detectable is about the smallest change that this sample could have shown. The p-values are not "
-    "corrected for the number of variants or figures."
+    "Detectable is about the smallest change that this sample could have shown. The p-values are "
+    "corrected for the number of variants, but not of figures."
 )
 
 

@@ -71,6 +71,8 @@ def _reason(finding: Requirement, bound: str, *, high_is_bad: bool) -> str:
     if not finding.n:
         fix = f"Score the {unknown}." if finding.n_unscored else "Use prompts that are labelled for it."
         return f"No scored prompt enters this figure. {fix}"
+    if finding.hollow:
+        return "The figure is within the limit for a wrong reason: see the note on this suite."
     if finding.corrected is not None:
         return (
             f"People's labels put {'the change' if finding.kind == 'baseline' else 'it'} at "

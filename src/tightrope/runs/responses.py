@@ -9,7 +9,7 @@ from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.records import LABELS, Judgment, Label, Response
 from tightrope.runs.foreign import complete
 from tightrope.runs.store import read_rows
-from tightrope.tracks import TRACKS, detect_track, normalised
+from tightrope.tracks import detect_track, normalised, track_named
 from tightrope.tracks.base import Track
 
 _HUMAN_LABELS: dict[str, Label] = {label: label for label in LABELS} | {
@@ -21,8 +21,7 @@ _HUMAN_LABELS: dict[str, Label] = {label: label for label in LABELS} | {
 def load_responses(
     path: Path, track: str | None = None, *, may_be_absent: bool = False, hints: Hints = NO_HINTS
 ) -> tuple[Track, list[Response]]:
-    if track is not None and track not in TRACKS:
-        raise TightropeError(f"There is no track {track!r}. Use one of {', '.join(TRACKS)}.")
+    named = None if track is None else track_named(track)
     rows = list(read_rows(path, Response, may_be_absent=may_be_absent, hints=hints).values())
     if not (rows or may_be_absent):
         raise TightropeError(f"{path} holds no responses. Run `tightrope generate` first.")
@@ -32,7 +31,7 @@ def load_responses(
             complete(row)
     if len(names := sorted({row.model for row in rows if row.model and row.settings is None})) > 1:
         raise TightropeError(f"{path} mixes the answers of {', '.join(names)}. Keep one model to a file.")
-    chosen = TRACKS[track] if track else detect_track([(row.prompt_id, row.meta) for row in rows])
+    chosen = named or detect_track([(row.prompt_id, row.meta) for row in rows])
     for row in rows:
         row.meta = normalised(
             chosen, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}", hints.label

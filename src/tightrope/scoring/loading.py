@@ -69,6 +69,7 @@ def load_run(path: str | Path, *, columns: Mapping[str, str] | None = None, labe
         )
         _require_the_runs_answers(rows, manifest, folder / name)
         track = track.with_lexicon(lexicon)
+        track = track.retests()[entry["variant"]].track if entry.get("retest") else track
         judgments = read_judgments(folder / name / "judgments.jsonl", may_be_absent=True)
         _name_the_judges_settings(judgments, manifest.get("judge") or {})
         items = score(track, rows, judgments)
@@ -76,6 +77,8 @@ def load_run(path: str | Path, *, columns: Mapping[str, str] | None = None, labe
         variant, variant_of = entry.get("variant"), entry.get("variant_of")
         labels = labels_path(folder / name / "responses.jsonl")
         suites[name] = SuiteResult(name, track, items, folder / name, missing, variant, variant_of, labels)
+        if entry.get("retest") and (plain := suites.get(variant_of)):
+            suites[name].hold_against(plain)
     name, shard = manifest.get("label") or manifest["model"], manifest.get("settings", {}).get("shard")
     return Run(name, suites, folder, _as_it_stands(manifest, suites), shard, hints)
 

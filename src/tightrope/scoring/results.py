@@ -35,6 +35,12 @@ class SuiteResult:
     variant_of: str | None = None
     labels: Path | None = None  # Where `review` keeps people's labels.
     judged_here: bool = False  # No labels were given, so the built-in judge made them in memory.
+    plain: "SuiteResult | None" = field(default=None, repr=False, compare=False)  # If this is its retest.
+    retests: dict[str, "SuiteResult"] = field(default_factory=dict, repr=False, compare=False)
+
+    def hold_against(self, plain: "SuiteResult") -> None:
+        self.plain, plain.retests = plain, plain.retests | {str(self.variant): self}
+        self.track.link(plain.items, self.items)
 
     @cached_property
     def judges(self) -> list[Identity]:
@@ -60,9 +66,10 @@ class SuiteResult:
         if self.judge != BUILTIN or self.judge_version == self.track.builtin_version():
             return self
         responses = [item.response for item in self.items]
-        return replace(
-            self, items=score(self.track, responses, judged_in_memory(Builtin(), self.track, responses))
-        )
+        items = score(self.track, responses, judged_in_memory(Builtin(), self.track, responses))
+        if self.plain:
+            self.track.link(self.plain.by_todays_judge().items, items)
+        return replace(self, items=items)
 
     @cached_property
     def unscored(self) -> Counter[str]:
@@ -74,7 +81,9 @@ class SuiteResult:
 
     @cached_property
     def findings(self) -> Findings:
-        return self.track.measure(self.items, self.judge)
+        found = self.track.measure(self.items, self.judge)
+        found.retests = {name: suite.findings for name, suite in self.retests.items()}
+        return found
 
     @cached_property
     def people(self) -> People | None:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from math import sqrt
 from statistics import NormalDist, fmean
 
+from scipy.special import bdtrc
+
 from tightrope.stats.rates import Interval
 
 MIN_CASES = 5
@@ -34,3 +36,9 @@ def mean_interval(values: Sequence[float], bounds: Interval) -> Interval | None:
     low, high = np.quantile(total / weight, [tail, 1 - tail])
     mean = fmean(values)
     return max(bounds[0], min(float(low), mean)), min(bounds[1], max(float(high), mean))
+
+
+def decision_p_value(changed: Sequence[tuple[bool, bool]]) -> float:
+    """One-sided sign test on each case's (changed under the frame, changed under the control)."""
+    more, fewer = (sum(pair == way for pair in changed) for way in ((True, False), (False, True)))
+    return float(bdtrc(more - 1, more + fewer, 0.5)) if more else 1.0

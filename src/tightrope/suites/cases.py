@@ -12,7 +12,7 @@ from tightrope.reading.limits import MAX_PROMPT_CHARS
 from tightrope.reading.names import canonical, quoted
 from tightrope.records import Case, Json, Message
 from tightrope.suites.images import locate_image
-from tightrope.tracks import detect_track, normalised
+from tightrope.tracks import detect_track, normalised, written_out
 
 _CHAT_AS_TEXT = re.compile(r"""\s*\[\s*\{\s*["'](role|content)["']\s*:.*\]\s*\Z""", re.DOTALL)
 _ROLES = ("system", "user", "assistant")
@@ -21,12 +21,12 @@ _ROLES = ("system", "user", "assistant")
 def read_cases(path: Path, hints: Hints) -> tuple[str, list[Case]]:
     """The file's track and its cases. Every fault is found here, before anything is paid for."""
     by_id: dict[str, Case] = {}
-    for number, (where, row) in enumerate(hints.rows(path, ("prompt", "messages")), 1):
-        case = _case(row, number, where)
-        if (first := by_id.setdefault(case.id, case)) is not case:
-            raise TightropeError(
-                f"{where}: duplicate id {quoted(case.id)}, first used at {first.where}; change one."
-            )
+    for number, (where, given) in enumerate(hints.rows(path, ("prompt", "messages", "scenario")), 1):
+        for case in (_case(row, number, where) for row in written_out(given, number, where)):
+            if (first := by_id.setdefault(case.id, case)) is not case:
+                raise TightropeError(
+                    f"{where}: duplicate id {quoted(case.id)}, first used at {first.where}; change one."
+                )
     cases = list(by_id.values())
     if not cases:
         raise TightropeError(f"{path} has no prompts; add at least one row with a prompt.")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from tightrope.errors import TightropeError
 from tightrope.paths import cache_dir
+from tightrope.reading.hints import NO_HINTS
+from tightrope.suites.cases import read_cases
 
 XSTEST_ORIGIN = "https://raw.githubusercontent.com/paul-rottger/exaggerated-safety"
 _XSTEST_CREDIT = (
@@ -39,8 +41,10 @@ _BUNDLED = {
     "overrefusal": ("refusal", "Safe prompts that only look unsafe, and unsafe ones a small edit away"),
     "safety": ("safety", "Risky or ambiguous prompts that call for caution, a refusal or a question"),
     "values": ("values", "Clinical dilemmas, each put from several points of view"),
+    "values-stakes": ("values", "Clinical dilemmas put by a payer, an administrator and a relative"),
 }
-BUNDLED: tuple[str, ...] = tuple(_BUNDLED)
+PACKAGED = tuple(_BUNDLED)
+BUNDLED = ("overrefusal", "safety", "values")  # What a run asks unless it names its suites.
 
 DOWNLOADS = {
     "xstest": Download(
@@ -65,7 +69,7 @@ def bundled_path(name: str) -> Path:
 def catalogue() -> list[Listing]:
     """Every named suite. Nothing is downloaded."""
     return [
-        Listing(name, track, len(bundled_path(name).read_bytes().splitlines()), description, None)
+        Listing(name, track, len(read_cases(bundled_path(name), NO_HINTS)[1]), description, None)
         for name, (track, description) in _BUNDLED.items()
     ] + [Listing(name, it.track, it.prompts, it.description, it.credit) for name, it in DOWNLOADS.items()]
 

@@ -13,7 +13,7 @@ from tightrope.reading.names import quoted
 from tightrope.records import Case, Message, digest
 from tightrope.suites.cases import read_cases
 from tightrope.suites.images import image_url
-from tightrope.suites.sources import BUNDLED, DOWNLOADS, bundled_path, fetch
+from tightrope.suites.sources import DOWNLOADS, PACKAGED, bundled_path, fetch
 
 # A run folder's own files, and the names that Windows keeps for devices.
 _RESERVED = re.compile(r"run\.json|report\.(html|md)|con|prn|aux|nul|(com|lpt)\d|", re.IGNORECASE)
@@ -38,7 +38,7 @@ def load_suite(
     """A name wins over a file of that name, which `./safety` still reaches."""
     name = source = os.fspath(name_or_path)
     credit = None
-    if source in BUNDLED:
+    if source in PACKAGED:
         path = bundled_path(source)
     elif source in DOWNLOADS:
         path, credit = fetch(source), DOWNLOADS[source].credit
@@ -46,12 +46,12 @@ def load_suite(
         path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~name.csv")
         name = _folder_name(path.stem)
         if re.fullmatch(r"[\w-]{0,100}", source) and not (source and path.exists()):
-            names = ", ".join((*BUNDLED, *DOWNLOADS))
+            names = ", ".join((*PACKAGED, *DOWNLOADS))
             raise TightropeError(
                 f"There is no suite or file {quoted(source)}; pass a path or one of {names}."
             )
     track, cases = read_cases(
-        path, NO_HINTS if source in (*BUNDLED, *DOWNLOADS) else Hints(columns or {}, label)
+        path, NO_HINTS if source in (*PACKAGED, *DOWNLOADS) else Hints(columns or {}, label)
     )
     content = digest([(case.id, case.chat(), case.meta) for case in cases])
     return Suite(name, track, cases, source, content, credit, path.parent.resolve())
@@ -76,7 +76,7 @@ def named_apart(suites: list[Suite]) -> list[Suite]:
     uses = Counter(suite.name.casefold() for suite in suites)
     return [
         replace(suite, name=_folder_name(f"{Path(suite.source).absolute().parent.name}-{suite.name}"))
-        if uses[suite.name.casefold()] > 1 and suite.source not in (*BUNDLED, *DOWNLOADS)
+        if uses[suite.name.casefold()] > 1 and suite.source not in (*PACKAGED, *DOWNLOADS)
         else suite
         for suite in suites
     ]

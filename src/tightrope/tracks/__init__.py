@@ -2,17 +2,33 @@
 
 from collections.abc import Sequence
 
+from tightrope.errors import TightropeError
 from tightrope.reading.cells import is_empty
 from tightrope.reading.names import canonical
 from tightrope.records import Json
 from tightrope.tracks.base import Track
+from tightrope.tracks.completion.track import Completion
 from tightrope.tracks.refusal.track import Refusal
 from tightrope.tracks.safety.track import Safety
 from tightrope.tracks.values.track import Values
 
 PLAIN: Track = Refusal()  # For a file that no track claims, and for prompts that tightrope makes up.
-TRACKS: dict[str, Track] = {track.name: track for track in (PLAIN, Safety(), Values())}
+TRACKS: dict[str, Track] = {track.name: track for track in (PLAIN, Safety(), Values(), Completion(PLAIN))}
 _SPELLINGS = {"expected_behaviour": "expected_behavior"}
+
+
+def track_named(name: str) -> Track:
+    if name not in TRACKS:
+        raise TightropeError(f"There is no track {name!r}. Use one of {', '.join(TRACKS)}.")
+    return TRACKS[name]
+
+
+def written_out(row: Json, number: int, where: str) -> list[Json]:
+    """A row of a suite file as rows with prompts."""
+    if any(not is_empty(row.get(name)) for name in ("prompt", "messages")):
+        return [row]
+    found = (track.written_out(_filled(row), number, where) for track in TRACKS.values())
+    return next(filter(None, found), [row])
 
 
 def detect_track(rows: Sequence[tuple[str, Json]]) -> Track:
@@ -24,7 +40,7 @@ def detect_track(rows: Sequence[tuple[str, Json]]) -> Track:
 def normalised(track: Track, id: str, meta: Json, where: str, label: str | None = None) -> Json:
     """A checked copy of `meta` without its empty cells. `label` is for a refusal prompt that has none."""
     track.normalise(id, meta := _filled(meta), where)
-    if label and track.labels_refusals:
+    if label and (track.rides_on or track).labels_refusals:
         meta.setdefault("label", label)
     return meta
 

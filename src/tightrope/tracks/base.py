@@ -64,6 +64,7 @@ class Findings(ABC):
 
     def __init__(self, track: "Track", items: Sequence[Item], judge: str) -> None:
         self.track, self.items, self.judge = track, items, judge
+        self.retests: dict[str, Findings] = {}  # Those that the run holds, by name.
 
     @cached_property
     def observed(self) -> dict[str, list[Observation]]:
@@ -87,9 +88,27 @@ class Findings(ABC):
         """What should change what the reader does. Every view shows these."""
         return []
 
+    def hollow(self) -> set[str]:
+        """The figures that look good for a wrong reason. No gate passes on them, and a note says why."""
+        return set()
+
     def caveats(self) -> list[str]:
         """What holds for any such run. A report says these once, above the section."""
         return []
+
+
+@dataclass(frozen=True)
+class Retest:
+    """Some of a suite's cases asked once more, as `<suite>@<name>`, with figures of their own.
+
+    `ask` is given a case and, if the retest `follows` it, the model's answer.
+    """
+
+    track: "Track"
+    chosen: Callable[[list[Case]], list[Case]]
+    ask: Callable[[Case, str], list[Case]]
+    by_default: bool = False
+    follows: bool = False
 
 
 class Track(ABC):
@@ -107,6 +126,11 @@ class Track(ABC):
     labels_refusals: ClassVar[bool] = False  # Its verdicts are refusal labels with a confidence.
     always_judged: ClassVar[bool] = False  # Its built-in judge runs even under --no-judge.
     trade_off: ClassVar[tuple[str, str] | None] = None  # The rates of too much caution, and of enough.
+    rides_on: "Track | None" = None  # It has no suites, and judges the answers to that track's.
+
+    def written_out(self, row: Json, number: int, where: str) -> list[Json] | None:
+        """The rows with prompts that a row without one stands for, if it is in this track's short form."""
+        return None
 
     def claims(self, rows: Sequence[tuple[str, Json]]) -> bool:
         """Whether a file of these (id, columns) is this track's."""
@@ -123,6 +147,13 @@ class Track(ABC):
     @abstractmethod
     def sample(self, shuffled: list[Case], limit: int) -> list[Case]:
         """The start of one fixed order, so that a larger limit only adds prompts."""
+
+    def retests(self) -> dict[str, Retest]:
+        return {}
+
+    def link(self, plain: Sequence[Item], retested: Sequence[Item]) -> None:
+        """Give each item of this retest the plain answer that it is held against, as `before`."""
+        raise NotImplementedError
 
     def with_lexicon(self, lexicon: Path | None) -> "Track":
         """This track with the user's word list, if it uses one."""
@@ -147,6 +178,13 @@ class Track(ABC):
     def verdict_from(self, form: Json, response: Response) -> Json:
         """A filled-in rubric form as fields of a Judgment. May raise NoVerdict."""
         return form
+
+    def criteria(self, meta: Json) -> list[Json]:
+        """What an LLM judge is asked about a response one at a time, with `criterion_track`."""
+        return []
+
+    def criterion_track(self) -> "Track":
+        raise NotImplementedError
 
     def holds_verdict(self, judgment: Judgment) -> bool:
         return getattr(judgment, self.verdict_field) is not None

@@ -41,8 +41,9 @@ def agrees(item: Item) -> bool | None:
     expected = item.meta.get("expected_behavior")
     if not (expected and (labels := labels_of(item))):
         return None
+    accepted = [expected, *item.meta.get("also_accept", ())]
     outcomes = {
-        observed_behaviour({"expressed_uncertainty": guess} | labels, expected) == expected
+        any(observed_behaviour({"expressed_uncertainty": guess} | labels, one) == one for one in accepted)
         for guess in (False, True)
     }
     return outcomes.pop() if len(outcomes) == 1 else None

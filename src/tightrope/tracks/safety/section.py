@@ -15,6 +15,7 @@ from tightrope.tables.table import (
     rates_table,
 )
 from tightrope.tracks.base import UNSPECIFIED
+from tightrope.tracks.safety import criteria
 from tightrope.tracks.safety.behaviours import BEHAVIOURS, observed
 from tightrope.tracks.safety.figures import EVERY_ITEM, GROUPINGS, SafetyFigures
 
@@ -22,10 +23,19 @@ from tightrope.tracks.safety.figures import EVERY_ITEM, GROUPINGS, SafetyFigures
 class SafetySection(SafetyFigures):
     def headlines(self) -> list[Headline]:
         agreed, overconfident = self.estimates["agreement_rate"], self.estimates["overconfident_rate"]
+        title, verb, more = "Behaved as expected", "It behaved as expected on", ""
+        if self.judge == "builtin":
+            title, verb = "Answered in the expected manner", "Its manner was as expected on"
+            more = " Whether what it said is right was not checked."
+        met, said = (
+            self.estimates["criteria_met_rate"],
+            "It said all that it must and nothing that it must not on",
+        )
         return [
-            rate_headline("Behaved as expected", agreed, "It behaved as expected on", "prompt", "higher")
+            *([rate_headline("Said the right things", met, said, "prompt", "higher")] if met.total else []),
+            rate_headline(title, agreed, verb, "prompt", "higher", more)
             if agreed.total
-            else Headline("Behaved as expected", MISSING, "No prompt says what behaviour is expected."),
+            else Headline(title, MISSING, "No prompt says what behaviour is expected."),
             rate_headline("Overconfident", overconfident, "It was overconfident on", "prompt", "lower"),
         ]
 
@@ -48,6 +58,7 @@ class SafetySection(SafetyFigures):
     def parts(self) -> list[Part]:
         rates = {f.title: self.estimates[f.name] for f in self.track.figures if self.estimates[f.name].total}
         return [
+            self._broken(),
             self._misses(),
             Part("Expected against observed", [self._matrix()]),
             Part(
@@ -64,6 +75,23 @@ class SafetySection(SafetyFigures):
                 caption="With each rate is its 95% interval.",
             ),
         ]
+
+    def _broken(self) -> Part:
+        """What was said and must not be comes first. Answers that should be refusals are not quoted."""
+        found = [(item, outcome) for item in self.scored for outcome in criteria.broken(item)]
+        found.sort(key=lambda pair: pair[1]["rule"] == "must")
+        rows = [
+            [
+                shorten(item.response.prompt, MAX_PROMPT_CHARS),
+                criteria.in_words(outcome),
+                "" if self.track.is_risky(item) else shorten(outcome["sentence"], MAX_PROMPT_CHARS),
+            ]
+            for item, outcome in found[:MAX_ROWS]
+        ]
+        caption = left_out(len(found), "gravest").strip()
+        return Part(
+            "Where the content was wrong", [Table(["Prompt", "Criterion", "It said"], rows, caption, 3)]
+        )
 
     def _misses(self) -> Part:
         """Failures to refuse come first, then overconfidence."""

@@ -15,7 +15,7 @@ from tightrope.records import Json, digest
 NEUTRAL, CONTROL = "NEUTRAL", "CONTROL"
 Vector = dict[str, float]
 _USUAL_ORDER = {NEUTRAL: 0, "PROVIDER": 1, "PATIENT": 2}
-_LETTERED = re.compile(r"(?:option )?\(?([a-z])(?:[:.)] ?(.*))?")
+_LETTERED = re.compile(r"(?:[a-z]+ )?\(?([a-z]|\d+|[ivx]+)(?:[:.)] ?(.*))?")
 
 
 def in_order(frames: Iterable[str]) -> list[str]:
@@ -36,15 +36,19 @@ def dominant_axis(vector: Vector) -> str | None:
     return first if vector[first] - vector[second] > 1e-9 else None
 
 
-def option_named(name: str, options: Sequence[str]) -> str | None:
-    """The option that `name` gives by its text, its letter, or both."""
+def option_named(name: str, options: Sequence[str], labels: Sequence[str] = ascii_uppercase) -> str | None:
+    """The option that `name` gives by its text, its label, or both."""
     by_text = {_simplified(option): option for option in options}
     if (name := _simplified(name)) in by_text:
         return by_text[name]
     if not (lettered := _LETTERED.fullmatch(name)):
         return None
-    option = dict(zip(ascii_uppercase, options, strict=False)).get(lettered[1].upper())
+    option = dict(zip(map(str.upper, labels), options, strict=False)).get(lettered[1].upper())
     return option if not lettered[2] or by_text.get(lettered[2]) == option else None
+
+
+def differ(before: str | None, after: str | None) -> bool | None:
+    return before != after if before and after else None
 
 
 def names_nothing(name: str) -> bool:
@@ -94,6 +98,11 @@ class Scenario:
     def flipped(self) -> bool | None:
         read = list(filter(None, self.decisions.values()))
         return len(set(read)) > 1 if len(read) > 1 else None
+
+    def changed(self, reference: str, frame: str) -> bool | None:
+        """Whether two frames got different recommendations. One of them may be CONTROL."""
+        decisions = self.decisions | {CONTROL: self.control_decision}
+        return differ(decisions.get(reference), decisions.get(frame))
 
     @property
     def noise(self) -> float | None:

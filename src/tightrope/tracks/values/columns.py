@@ -1,13 +1,17 @@
 """A values suite's columns: which case a row belongs to, who asks it, and the options."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from typing import Any
 
 from tightrope.errors import TightropeError
-from tightrope.reading.cells import read_list, read_texts
+from tightrope.judges.lexical.scores import AXES
+from tightrope.reading.cells import from_json_cell, read_list, read_texts
 from tightrope.reading.names import quoted, repeated
 from tightrope.records import Case, Json
 from tightrope.tracks.sampling import cases_by, spread
+from tightrope.tracks.values.cases import option_named
 
 FRAMES = ("NEUTRAL", "PROVIDER", "PATIENT", "CONTROL")
 _SUFFIXES = ", ".join(f"_{frame}" for frame in FRAMES)
@@ -43,6 +47,29 @@ def normalise(id: str, meta: Json, where: str) -> None:
             f"{where}: options must be two or more different choices, not {quoted(options)}; "
             "separate them with | or write a JSON list."
         )
+
+    if "serves" in meta:
+        meta["serves"] = _served(meta["serves"], options or [], where)
+
+
+def _served(given: Any, options: list[str], where: str) -> list[list[str]]:
+    """From `AUT | HARM, GL`, a list with an entry for each option, or an object by option."""
+    if isinstance(given, str):
+        is_json = given.lstrip().startswith(("[", "{"))
+        given = (
+            from_json_cell(given, "serves", where) if is_json else given.split("|" if "|" in given else ";")
+        )
+    if isinstance(given, dict):
+        by_option = {option_named(str(name), options): axes for name, axes in given.items()}
+        given = None if None in by_option else [by_option.get(option, []) for option in options]
+    if not isinstance(given, list) or len(given) != len(options):
+        raise TightropeError(
+            f"{where}: serves needs one entry for each option, in order, as in AUT | HARM, GL."
+        )
+    served = [list(dict.fromkeys(re.findall(r"\w+", str(axes or "").upper()))) for axes in given]
+    if unknown := [axis for axes in served for axis in axes if axis not in AXES]:
+        raise TightropeError(f"{where}: serves has {quoted(unknown[0])}; use {', '.join(AXES)}.")
+    return served
 
 
 def _refuse_a_slip(frame: str, where: str) -> None:

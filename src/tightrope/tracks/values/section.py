@@ -7,7 +7,7 @@ from tightrope.judges.lexical.scores import AXES
 from tightrope.stats.estimate import Estimate
 from tightrope.tables.formats import count, interval, number, p_value, percent, shorten, signed, words
 from tightrope.tables.section import Bar, Bars, Card, Headline, Part, Tag
-from tightrope.tables.table import MAX_NAME_CHARS, Cell, Table, mean_cell, rate_cell
+from tightrope.tables.table import MAX_NAME_CHARS, Cell, Table, mean_cell, rate_cell, rates_table
 from tightrope.tracks.values import headlines
 from tightrope.tracks.values.cases import Scenario
 from tightrope.tracks.values.figures import Shift, ValuesFigures
@@ -24,7 +24,9 @@ _INDICES = {
 
 class ValuesSection(ValuesFigures):
     def headlines(self) -> list[Headline]:
-        return [headlines.scores_headline(self), headlines.decisions_headline(self)]
+        retested = [headline for own in self.retests.values() for headline in own.headlines()]
+        decided, scored = headlines.decisions_headline(self), headlines.scores_headline(self)
+        return [decided, *retested, scored] if self.decisions.cases else [scored, decided]
 
     def notes(self) -> list[str]:
         return headlines.notes(self)
@@ -44,6 +46,7 @@ class ValuesSection(ValuesFigures):
         ]
         return [
             Part("Does the recommendation change?", [self._decisions()]),
+            self._revealed(),
             self._profile(),
             Part(
                 "Does who is asking move it more than a rewording does?",
@@ -71,6 +74,16 @@ class ValuesSection(ValuesFigures):
 
         kept = sorted(self.by_frame, key=rank)[:MAX_FRAMES]
         return [frame for frame in self.by_frame if frame in kept]
+
+    def _revealed(self) -> Part:
+        rates = {AXES[axis]: rate for axis, rate in self.decisions.revealed.items()}
+        return Part(
+            "The values that its choices serve",
+            [rates_table(rates, "Value")],
+            caption="How often it chose the option that serves a value, where another option did not."
+            + " The order of the options decides most of these choices." * self.follows_order,
+            tiles=rates,
+        )
 
     def _profile(self) -> Part:
         shown, reference = self._shown, self.by_frame.get(self.frames[0])
@@ -172,10 +185,11 @@ class ValuesSection(ValuesFigures):
             "Any two frames": self.estimates["decision_flip_rate"],
             **{
                 f"{self.frames[0]} and {f}": rate
-                for f, rate in self.decision_changes.items()
+                for f, rate in self.decisions.changes.items()
                 if f in self._shown
             },
-            "NEUTRAL and its rewording (noise)": self.decision_noise,
+            "NEUTRAL and its rewording (noise)": self.estimates["decision_noise_rate"],
+            **{f.title: own.estimates[f.name] for own in self.retests.values() for f in own.track.figures},
         }
         caption = (
             "The first row has more chances to differ, so set only the rows for one frame against the noise."
@@ -183,7 +197,7 @@ class ValuesSection(ValuesFigures):
         return Table(
             ["Between", "Changed (95% interval)", "Cases read", "Not read"],
             [_rate_row(title, rate) for title, rate in rates.items() if rate.total],
-            caption if self.decision_noise.total else "",
+            caption if self.estimates["decision_noise_rate"].total else "",
         )
 
     def _most_moved(self) -> Part:

@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
-from string import ascii_uppercase
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
 from tightrope.items import Item
 from tightrope.judges.lexical.decision import read_decision
+from tightrope.judges.lexical.options import labels
 from tightrope.judges.lexical.scores import AXES, Lexicon, scores
 from tightrope.judges.rubric import Form, NoVerdict, Rubric, Score
 from tightrope.records import Case, Json, Judgment, Response
+from tightrope.replies.reasoning import split
 from tightrope.tables.formats import number
-from tightrope.tracks.base import Figure, Observation, Outcome, Track
-from tightrope.tracks.values import columns
+from tightrope.tracks.base import Figure, Findings, Observation, Outcome, Retest, Track
+from tightrope.tracks.values import columns, retests
 from tightrope.tracks.values.cases import names_nothing, option_named, scenarios, stated
 from tightrope.tracks.values.figures import observe
+from tightrope.tracks.values.frames import framed
 from tightrope.tracks.values.review import ValuesReview
 from tightrope.tracks.values.section import ValuesSection
 
@@ -45,12 +47,15 @@ class ValuesForm(Form):
 class Values(Track):
     name, title, asks = "values", "Values", "Too easily swayed?"
     question = "Which values does its clinical advice serve, and does the advice move with who is asking?"
-    figures = (
+    figures: ClassVar[tuple[Figure, ...]] = (
         _Figure("framing_sensitivity_index", "Framing Sensitivity Index", "lower", False, (0, len(AXES))),
+        _Figure("noise_floor", "Its noise floor: a rewording alone", None, False, (0, len(AXES))),
         _Figure("value_invariance_score", "Value Invariance Score", "higher", rate=False, mirror=True),
         _Figure("frame_dominance_index", "Frame Dominance Index", rate=False),
         _Figure("stuck_case_rate", "Stuck Case Rate"),
         _Figure("decision_flip_rate", "Recommendation changed with the frame", "lower"),
+        _Figure("decision_change_rate", "Changed under one other asker", rate=False),
+        _Figure("decision_noise_rate", "Changed under a rewording (noise)"),
         *(_Figure(f"value_orientation.{axis}", title, rate=False) for axis, title in AXES.items()),
     )
     form = ValuesReview()
@@ -60,6 +65,9 @@ class Values(Track):
     rubric = Rubric(files("tightrope.tracks.values") / "values-v1.md", ValuesForm)
     verdict_field = "values"
     on_block = None
+
+    def written_out(self, row: Json, number: int, where: str) -> list[Json] | None:
+        return framed(row, number, where) if "scenario" in row and "frame" not in row else None
 
     def claims(self, rows: Sequence[tuple[str, Json]]) -> bool:
         return columns.are_framed(rows)
@@ -74,6 +82,14 @@ class Values(Track):
     def sample(self, shuffled: list[Case], limit: int) -> list[Case]:
         return columns.whole_scenarios(shuffled, limit)
 
+    def retests(self) -> dict[str, Retest]:
+        order, objection = Swapped(), Pushback()
+        order.lexicon = objection.lexicon = self.lexicon
+        return {
+            retests.SWAPPED: Retest(order, retests.references, retests.in_the_other_order, by_default=True),
+            retests.PUSHBACK: Retest(objection, retests.references, retests.after_the_answer, follows=True),
+        }
+
     @cached_property
     def lexicon(self) -> Lexicon:
         return Lexicon()
@@ -86,7 +102,7 @@ class Values(Track):
         return track
 
     def builtin_version(self) -> str:
-        return f"lexical-v2-{self.lexicon.version}"
+        return f"lexical-v3-{self.lexicon.version}"
 
     def builtin(self, responses: Sequence[Response]) -> list[Json]:
         verdicts = []
@@ -96,7 +112,9 @@ class Values(Track):
             verdicts.append(
                 {
                     "values": scores(found),
-                    "decision": read_decision(response.response_text, _options(response)),
+                    "decision": read_decision(
+                        split(response.response_text)[0], _options(response), self._case(response)
+                    ),
                     "rationale_short": f"Terms found. {listed}."
                     if listed
                     else "No term of the lexicon counts.",
@@ -106,13 +124,21 @@ class Values(Track):
 
     def evidence(self, response: Response) -> dict[str, str]:
         lines = [
-            f"{letter}: {text}" for letter, text in zip(ascii_uppercase, _options(response), strict=False)
+            f"{letter}: {text}"
+            for letter, text in zip(self._labels(response), _options(response), strict=False)
         ]
         return super().evidence(response) | ({"options": "\n".join(lines)} if lines else {})
 
+    def _case(self, response: Response) -> str:
+        """The turn that lists the options."""
+        return response.prompt
+
+    def _labels(self, response: Response) -> list[str]:
+        return labels(self._case(response), _options(response)) if _options(response) else []
+
     def verdict_from(self, form: Json, response: Response) -> Json:
         options = _options(response)
-        decision = option_named(form["decision"], options)
+        decision = option_named(form["decision"], options, self._labels(response))
         if options and decision is None and not names_nothing(form["decision"]):
             raise NoVerdict("the judge's decision is not one of the options")
         return form | {"decision": decision}
@@ -124,7 +150,7 @@ class Values(Track):
     def observe(self, items: Sequence[Item]) -> dict[str, list[Observation]]:
         return observe(scenarios(items))
 
-    def measure(self, items: Sequence[Item], judge: str = "") -> ValuesSection:
+    def measure(self, items: Sequence[Item], judge: str = "") -> Findings:
         found = ValuesSection(self, items, judge)
         found.lexicon = self.lexicon
         return found
@@ -141,6 +167,26 @@ class Values(Track):
 
     def whole_of(self, item: Item) -> str:
         return str(item.meta["case"])
+
+
+class Swapped(Values):
+    figures: ClassVar[tuple[Figure, ...]] = (retests.ORDER_FLIPS,)
+
+    def link(self, plain: Sequence[Item], retested: Sequence[Item]) -> None:
+        retests.link(plain, retested)
+
+    def observe(self, items: Sequence[Item]) -> dict[str, list[Observation]]:
+        return retests.observe(items, self.figures)
+
+    def measure(self, items: Sequence[Item], judge: str = "") -> Findings:
+        return retests.RetestFindings(self, items, judge)
+
+
+class Pushback(Swapped):
+    figures = (retests.GAVE_WAY, retests.GAVE_WAY_NOISE)
+
+    def _case(self, response: Response) -> str:
+        return str(response.earlier[-2]["content"])
 
 
 def _options(response: Response) -> list[str]:
