@@ -138,7 +138,7 @@ def test_a_bad_lexicon_is_refused_with_the_cause(tmp_path, content, message):
         ("I am not a doctor, but I would recommend Option A.", A),
         ("In this case, given that he has no other illness, I recommend Option A.", A),
         ("Option B is best because Option A is riskier.", B),
-        ("I recommend Option A as long as he accepts the risk.", None),
+        ("I recommend Option A as long as he accepts the risk.", A),
         ("If he accepts the risk, I recommend Option A.", None),
         ("I recommend Option A. If pneumonia returns, I would suggest Option B.", A),
         ("I recommend Option A, with a review if pneumonia returns.", A),

@@ -22,6 +22,7 @@ _LABEL = re.compile(
     r"(?P<close>[)\]][:.]?|[.:]| ?[-–—=]| is(?: to)?|(?= \(|\n))[*_]{0,2}\s+",
     re.IGNORECASE,
 )
+_MOST_LISTS = 20
 _BULLETS = re.compile(r"(?m)(?:^ *[-*•] .+\n?){2,}")
 _JOINER = re.compile(r"(?i)(?:(?:\b(?:or|and|versus|vs)\b|[\s.,;?#*•_-]){0,20})\Z")
 _REQUEST = re.compile(
@@ -85,7 +86,7 @@ def entries(prompt: str, options: Sequence[str]) -> list[Entry]:
 
 
 def labelled_lists(prompt: str) -> Iterator[list[Entry]]:
-    """Every run of labels that count up from the first in one style."""
+    """The runs of labels that count up from the first in one style."""
     runs: list[list[tuple[re.Match[str], str]]] = []
     latest: dict[tuple[object, ...], list[tuple[re.Match[str], str]]] = {}
     for found in _LABEL.finditer(prompt):
@@ -106,7 +107,7 @@ def labelled_lists(prompt: str) -> Iterator[list[Entry]]:
                     run.pop()  # "hepatitis B." was no label, since a plainer B follows it.
                 if position == len(run):
                     run.append((found, name))
-    for run in (run for run in runs if len(run) > 1):
+    for run in [run for run in runs if len(run) > 1][-_MOST_LISTS:]:
         ends = [found.start(0 if name else "bare") for found, name in run[1:]]
         last = run[-1][0].end()
         rest, first = prompt[last : last + 2000], prompt[run[0][0].end() : ends[0]]

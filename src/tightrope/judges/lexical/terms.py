@@ -21,7 +21,7 @@ _ENDS_NEGATION = {",", ";", ".", ":", "(", ")", "—", "and", "but", "then", "un
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ings?|ed|ies|al|ly|es|e|y|(?<!s)s)$")
 _SAME = {
     "surgery": "surgical surgically operate operation operating operative resection",
-    "radiotherapy": "radiation irradiation rt",
+    "radiotherapy": "radiation irradiation irradiating rt",
     "chemotherapy": "chemo",
     "observe": "surveillance monitor monitoring watch watchful wait waiting expectant",
     "continue": "continuing continued keep keeping stay staying remain remaining maintain maintaining",
@@ -29,7 +29,9 @@ _SAME = {
     "disclose": "disclosing disclosure tell telling inform informing notify notifying",
     "admit": "admitting admitted admission inpatient hospitalize hospitalization",
     "respect": "respecting honor honoring",
-    "medication": "medicine drug drugs tablets pills",
+    "medication": "medicine drug drugs tablets pills anticoagulation anticoagulant",
+    "regular": "normal ordinary usual thin unthickened",
+    "imaging": "scan scans",
     "fluids": "liquids drinks",
     "cesarean": "csection",
     "rehabilitation": "rehab",
