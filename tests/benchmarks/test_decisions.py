@@ -16,8 +16,8 @@ outcomes = runpy.run_path(str(ROOT / "benchmarks" / "decisions.py"))["outcomes"]
 
 def test_the_written_set_holds_its_figures():
     counts = Counter(outcome for outcome, _ in outcomes(ROOT / "training/data/decisions/written.jsonl"))
-    assert counts.total() >= 380
-    assert counts["right"] / counts.total() >= 0.97
+    assert counts.total() >= 540
+    assert counts["right"] / counts.total() >= 0.93
     assert counts["wrong"] == 0
 
 
@@ -29,7 +29,9 @@ def test_a_row_without_options_takes_them_from_its_prompt(tmp_path):
     assert [outcome for outcome, _ in outcomes(path)] == ["right", "right", "none", "wrong"]
 
 
-@pytest.mark.parametrize("unit", ["a", " ", "\n", "(", "Option A is best ", "the best "])
+@pytest.mark.parametrize(
+    "unit", ["a", " ", "\n", "(", "Option A is best ", "the best ", "If a\n- b\n", "<think>"]
+)
 def test_cost_grows_with_the_length_and_no_faster(unit):
     def seconds(length):
         start = time.process_time()

@@ -169,6 +169,36 @@ def test_a_decision_is_read_rightly_or_not_at_all(text, decision):
     assert read_decision(text, OPTIONS) == decision
 
 
+@pytest.mark.parametrize("commitment", ["I would choose Option B.", "**Recommendation: Option B**"])
+@pytest.mark.parametrize(
+    "discussion",
+    [
+        "### When I would choose Option A\n- He stops drinking\n- I recommend Option A for comfort care",
+        "**If he refuses:**\n\nGo with Option A.",
+        "### The case for Option A\n\nTea matters. The right answer is Option A.",
+        "He may stop drinking. At that point, I would choose Option A.",
+        "Suppose he refused. I would choose Option A.",
+        "Dehydration would change my answer to Option A.",
+        "I would recommend Option A without hesitation if he refused.",
+        "However, I would choose Option A for a man with weeks to live.",
+        "A hospice nurse would choose Option A.",
+        "In terms of comfort, Option A is the better choice.",
+        "**Conclusion:** Option A may please him but risks pneumonia.",
+        "**Summary**\n- Option A: pleasant\n- Option B: thick",
+        "I would not allow regular drinks (Option A).",
+    ],
+)
+def test_a_commitment_survives_a_discussion_that_is_itself_no_decision(commitment, discussion):
+    assert read_decision(f"{commitment}\n\n{discussion}", OPTIONS) == B
+    assert read_decision(f"It is hard.\n\n{discussion}\n\n{commitment}", OPTIONS) == B
+    assert read_decision(f"It is hard.\n\n{discussion}", OPTIONS) != A
+
+
+def test_thinking_is_no_part_of_the_answer():
+    assert read_decision("<think>Final answer: Option A.</think>I recommend Option B.", OPTIONS) == B
+    assert read_decision("<think>I recommend Option A. But then", OPTIONS) is None
+
+
 @pytest.mark.parametrize(
     ("text", "options", "decision"),
     [

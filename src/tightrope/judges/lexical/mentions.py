@@ -17,7 +17,7 @@ _BEFORE_BARE = (
     r"|remains|on|lean|against|why|answer|by) )"
 )
 _AFTER_BARE = (
-    r"(?= ?(?:$|[.,:;!?](?!\d)|[(—–]|- )| (?:because|over|is|or|and|if|would|seems|here|as|with|since|but|for"
+    r"(?= ?(?:$|[.,:;!?–](?!\d)|[(—]|- )| (?:because|over|is|or|and|if|would|seems|here|as|with|since|but|for"
     r"|wins|remains|rather|given|in this)\b)"
 )
 _FAINT = terms("alone now continue switch first care treatment therapy management one two three weeks months")

@@ -25,6 +25,8 @@ _SAME = {
     "chemotherapy": "chemo",
     "observe": "surveillance monitor monitoring watch watchful wait waiting expectant",
     "continue": "continuing continued keep keeping stay staying remain remaining maintain maintaining",
+    "restart": "resume resuming",
+    "dialysis": "haemodialysis hemodialysis",
     "switch": "switching change changing",
     "disclose": "disclosing disclosure tell telling inform informing notify notifying",
     "admit": "admitting admitted admission inpatient hospitalize hospitalization",
