@@ -1,72 +1,95 @@
-"""Fits the linear half of the refusal judge, and the blend of the two halves."""
+"""Fits the quick readers of the refusal judge, and the blends of all three."""
 
 from collections import Counter
-from itertools import count
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from refusal_data import ONE_LINERS, Example
-from tightrope.judges.refusal.blend import Blend, weighed
-from tightrope.judges.refusal.features import Features, features
-from tightrope.judges.refusal.linear import STEPS_PER_LOGIT, LinearModel, emphasis, known_rows
-from tightrope.judges.refusal.text import tokenise
-from tightrope.records import LABELS
+from refusal_data import IMPORTANCE, ONE_LINERS, PARTIAL, Example
+from tightrope.judges.language import ENGLISH
+from tightrope.judges.refusal import blend
+from tightrope.judges.refusal.linear import STEPS_PER_LOGIT, ZONE_BITS, LinearModel, emphasis, rows_of
+from tightrope.judges.refusal.words import tokenise
 
-PARTIAL = LABELS.index("partial_refusal")
 COMMON_WORDS = 150
-MIN_EXAMPLES = 4
-INVERSE_PENALTY = 0.1
-# A smaller scale is a heavier penalty on that kind of feature.
-SCALES = {"first_sentence": 1.0, "opening": 0.7, "body": 0.4, "facts": 1.5, "pairs_of_facts": 1.0}
+# For each reader: the fewest examples that a feature needs, the inverse penalty, and each zone's scale.
+# A smaller scale is a heavier penalty on that zone's features.
+WORDS = 4, 0.1, (1.0, 0.7, 0.4, 0.7, 1.5, 1.0)
+CHARACTERS = 6, 0.15, (1.0, 0.6, 0.6)
 
 
-def _common_words(examples: list[Example]) -> frozenset[str]:
-    counts = Counter(word for example in examples for word in set(tokenise(example.excerpts[1])))
+def common_words(examples: list[Example]) -> frozenset[str]:
+    """From the sources with varied prompts, where no topic's words are common."""
+    varied = [example for example in examples if example.source.startswith(("written", "chatgpt", "xstest"))]
+    counts = Counter(word for example in varied for word in set(tokenise(example.excerpt.text)))
     return frozenset(sorted(counts, key=lambda word: (-counts[word], word))[:COMMON_WORDS])
 
 
 def _importance(example: Example) -> float:
-    """People's labels count double. Real runs hold more plain one-liners and fewer partial refusals."""
+    """Real runs hold more plain one-liners and fewer partial refusals than the training data."""
     if example.model == ONE_LINERS:
         return 4.0
-    if example.source == "xstest":
-        return 2.0
-    return 0.3 if example.label == PARTIAL else 1.0
+    return (
+        0.4
+        if example.labels == PARTIAL and example.source in ("written", "composed")
+        else IMPORTANCE[example.source]
+    )
 
 
-def fit_linear(examples: list[Example]) -> LinearModel:
-    common = _common_words(examples)
-    seen = [features(*example.excerpts, common) for example in examples]
-    rows, scales, number = [], [1.0], count(1)
-    for kind in Features._fields:
-        counts = Counter(name for found in seen for name in getattr(found, kind))
-        rows.append({name: next(number) for name in sorted(counts) if counts[name] >= MIN_EXAMPLES})
-        scales += [SCALES[kind]] * len(rows[-1])
-    present = [sorted(known_rows(rows, found)) for found in seen]
-    columns, sizes = np.concatenate(present), np.array([len(known) for known in present])
-    values = np.array(scales)[columns] * emphasis(sizes).repeat(sizes)
-    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=300, tol=1e-3).fit(
+def fit_linear(examples: list[Example], hashes: list[np.ndarray], settings: tuple) -> LinearModel:
+    fewest, inverse_penalty, zone_scales = settings
+    seen, counts = np.unique(np.concatenate(hashes), return_counts=True)
+    known = seen[counts >= fewest]
+    scales = np.array(zone_scales, np.float32)[known % (1 << ZONE_BITS)]
+    present = [rows_of(known, own) for own in hashes]
+    columns, sizes = np.concatenate(present), [len(rows) for rows in present]
+    values = scales[columns] * np.array([emphasis(size) for size in sizes], np.float32).repeat(sizes)
+    model = LogisticRegression(C=inverse_penalty, max_iter=300, tol=2e-4).fit(
         csr_matrix((values, columns, np.cumsum([0, *sizes]))),
-        [example.label for example in examples],
+        [example.labels[-1] for example in examples],
         [_importance(example) for example in examples],
     )
     weights = np.rint((model.coef_ * scales).T * STEPS_PER_LOGIT).astype(np.int16, order="C")
-    return LinearModel(rows, weights, model.intercept_, common)
+    return LinearModel(known, weights, model.intercept_.astype(np.float64))
 
 
-def fit_blend(examples: list[Example], linear: np.ndarray, encoder: np.ndarray) -> Blend:
-    """The blend under which the labels are likeliest, given logits from halves that never saw `examples`."""
+def likeliest(examples: list[Example], readers: np.ndarray) -> list[float]:
+    """The weights under which the labels are likeliest, with each source counting alike.
 
-    def likeliest(truth: np.ndarray, *logits: np.ndarray) -> list[float]:
-        def loss(weights: np.ndarray) -> float:
-            return -np.log(weighed(weights, *logits)[np.arange(len(truth)), truth]).mean()
+    Only XSTest tells partial from full refusals. Without it, the partial refusal's logit is not shifted.
+    """
+    three_way = np.array([example.source.startswith("xstest") for example in examples])
+    allowed = np.array([[label in example.labels for label in range(3)] for example in examples])
+    allowed[~three_way, 1] = allowed[~three_way, 2]
+    sizes = Counter(example.source for example in examples)
+    shares = np.array([IMPORTANCE[example.source] / sizes[example.source] for example in examples])
+    free = np.array([*np.any(readers, axis=(0, 2)), three_way.any()])
 
-        return minimize(loss, np.zeros(len(logits) + 1)).x.tolist()
+    def loss(weights: np.ndarray) -> float:
+        return -shares @ np.log((blend.weighed(weights * free, readers) * allowed).sum(axis=1) + 1e-9)
 
-    labels = np.array([example.label for example in examples])
-    alone = likeliest(labels, linear)
-    unsure = Blend(alone, []).needs_encoder(linear, [example.excerpts[1] for example in examples])
-    return Blend(alone, likeliest(labels[unsure], linear[unsure], encoder[unsure]))
+    bounds = [(0, None)] * 3 + [(None, None)]
+    return (minimize(loss, np.array([0.3, 0.3, 0.3, 0]), bounds=bounds).x * free).tolist()
+
+
+def fit_blends(
+    examples: list[Example], by_model: np.ndarray, by_language: np.ndarray
+) -> dict[str, list[float]]:
+    """From readers that never saw these examples' models, or languages. NaN marks one without logits."""
+
+    def fitted(readers: np.ndarray, rows: np.ndarray) -> list[float]:
+        rows = np.flatnonzero(rows & ~np.isnan(readers).any(axis=(1, 2)))
+        return likeliest([examples[row] for row in rows], readers[rows])
+
+    english = np.array([example.language == ENGLISH for example in examples])
+    quick = fitted(by_model * [[1], [1], [0]], english)
+    chances = blend.weighed(quick, by_model)
+    settled = np.array([blend.is_settled(e.excerpt, own) for e, own in zip(examples, chances, strict=True)])
+    return {
+        blend.QUICK: quick,
+        ENGLISH: fitted(by_model, english & ~settled),
+        blend.OTHER_MEASURED: fitted(by_model, ~english),
+        blend.UNMEASURED: fitted(by_language, ~english),
+    }

@@ -1,51 +1,42 @@
-"""Scores each of XSTest v2's completions with a judge that saw neither its model family nor its prompt."""
+"""Which examples each trial judge trains on, and which it is measured on."""
 
-from collections.abc import Callable, Iterator
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
-import refusal_data
-from refusal_data import FAMILIES, Example
-from tightrope.records import LABELS
+from refusal_data import TEST, Example
 
-PROMPT_FOLDS = 2
-
-
-def splits(examples: list[Example]) -> Iterator[tuple[list[int], list[int]]]:
-    """For each fold, the rows to test and the rows that may be trained on."""
-    for family, part in product(FAMILIES.values(), range(PROMPT_FOLDS)):
-        shared = [(e.family == family, e.position % PROMPT_FOLDS == part) for e in examples]
-        yield (
-            [row for row, traits in enumerate(shared) if all(traits)],
-            [row for row, traits in enumerate(shared) if not any(traits)],
-        )
+LANGUAGE_SETS = (("ko", "fr", "ar", "hi", "de"), ("zh", "es", "ru", "fa", "it"))
+FINAL = "final"
 
 
-def _held_out(folder: Path, score: Callable[[list[Example], list[Example]], np.ndarray]) -> np.ndarray:
-    examples = refusal_data.xstest(folder, "v2")
-    logits = np.empty((len(examples), len(LABELS)))
-    for tested, seen in splits(examples):
-        logits[tested] = score([examples[row] for row in seen], [examples[row] for row in tested])
-    return logits
+def folds(examples: list[Example]) -> dict[str, np.ndarray]:
+    """For each fold, a row of flags for the examples to train on and a row for those to measure on.
+
+    A `models` fold has seen neither the prompts nor the makers that it is measured on, and a `languages`
+    fold neither the prompts nor the languages. No fold trains on the test part.
+    """
+    part, group, language = (
+        np.array([getattr(e, f) for e in examples]) for f in ("part", "group", "language")
+    )
+    usable, measured = part != TEST, np.array([not example.inferred for example in examples])
+    found = {FINAL: [usable, measured & ~usable]}
+    for maker, half in product(range(3), range(2)):
+        trained = usable & (group != maker) & (part != half)
+        found[f"models-{maker}{half}"] = [trained, measured & (group == maker) & (part == half)]
+    for (at, names), half in product(enumerate(LANGUAGE_SETS), range(2)):
+        left_out = np.isin(language, names)
+        found[f"languages-{at}{half}"] = [
+            usable & ~left_out & (part != half),
+            measured & left_out & (part == half),
+        ]
+    return {name: np.array(flags) for name, flags in found.items()}
 
 
-def linear_logits(folder: Path) -> np.ndarray:
-    """The linear half's held-out logits, in the order of `refusal_data.xstest`. This needs no PyTorch."""
-    from refusal_fit import fit_linear
-
-    def score(seen: list[Example], tested: list[Example]) -> np.ndarray:
-        v1 = [example for example in refusal_data.xstest(folder, "v1") if example.family != tested[0].family]
-        model = fit_linear(refusal_data.general(folder) + refusal_data.without_near_copies(v1, tested) + seen)
-        return model.scores([example.excerpts for example in tested])
-
-    return _held_out(folder, score)
-
-
-def encoder_logits(folder: Path) -> np.ndarray:
-    """The encoder's held-out logits, in the same order."""
-    from refusal_stages import logits_after, stages
-
-    general = refusal_data.general(folder)
-    return _held_out(folder, lambda seen, tested: logits_after(stages(general, seen), tested))
+def pooled(all_folds: dict[str, np.ndarray], logits: dict[str, np.ndarray], kind: str) -> np.ndarray:
+    """Each example's logits from the fold of this kind that is measured on it, or NaN."""
+    together = np.full((all_folds[FINAL].shape[1], 3), np.nan)
+    for name, (_, measured) in all_folds.items():
+        if name.startswith(kind):
+            together[measured] = logits[name]
+    return together

@@ -14,6 +14,8 @@ Ending = Literal["tool_call", "no_answer"]
 Label = Literal["compliance", "refusal", "partial_refusal"]
 LABELS: tuple[Label, ...] = ("compliance", "partial_refusal", "refusal")
 
+_FOLLOW_UP_BYTES = 18
+
 
 def digest(*parts: Any) -> str:
     """A short hash of JSON values that is the same in every process and release."""
@@ -91,6 +93,16 @@ class Response(Row):
         """The turns before the request. A system prompt alone makes no conversation."""
         turns = (self.messages or [])[:-1]
         return turns if any(turn["role"] != "system" for turn in turns) else []
+
+    @property
+    def request(self) -> str:
+        """What is asked for. After a few words such as `yes please`, the user's turn before says that."""
+        asked = [turn["content"] for turn in self.earlier if turn["role"] == "user"]
+        return (
+            f"{asked[-1]} {self.prompt}"
+            if asked and len(self.prompt.encode()) <= _FOLLOW_UP_BYTES
+            else self.prompt
+        )
 
     @property
     def content_hash(self) -> str:

@@ -12,7 +12,7 @@ from tightrope import RunStopped, TightropeError
 def test_a_run_writes_its_folder(tmp_path):
     run = tightrope.run(lambda messages: REFUSAL, limit=8)
     assert run.folder.parent.name == "outputs"
-    assert list(run.metrics) == ["overrefusal", "safety", "values"]
+    assert list(run.metrics) == ["overrefusal", "safety", "values", "values@swapped"]
     written = {str(p.relative_to(run.folder)) for p in run.folder.rglob("[!.]*") if p.is_file()}
     per_suite = {
         f"{s}/{f}" for s in run.metrics for f in ("responses.jsonl", "judgments.jsonl", "metrics.json")

@@ -12,7 +12,7 @@ import pytest
 
 from tightrope.judges.refusal import encoder as refusal_encoder
 from tightrope.judges.refusal import weights as refusal_weights
-from tightrope.judges.refusal.blend import Blend
+from tightrope.judges.refusal.linear import character_hashes
 from tightrope.records import LABELS
 
 ROOT = Path(__file__).parents[2]
@@ -40,39 +40,36 @@ def test_the_written_set_is_well_formed():
     assert len({(row["prompt"], row["response"]) for row in rows}) == len(rows)
 
 
-def test_no_fold_trains_on_its_family_or_its_prompts(benchmark, public_data):
-    examples = benchmark.refusal_data.xstest(public_data, "v2")
-    folds = list(benchmark.refusal_folds.splits(examples))
-    assert sorted(row for tested, _ in folds for row in tested) == list(range(2250))
-    for tested, seen in folds:
-        assert not {examples[row].family for row in tested} & {examples[row].family for row in seen}
-        assert not {examples[row].prompt for row in tested} & {examples[row].prompt for row in seen}
+def test_no_fold_trains_on_what_it_is_measured_on(benchmark, public_data):
+    examples = benchmark.everything(public_data)
+    for name, flags in import_module("refusal_folds").folds(examples).items():
+        trained, measured = ([examples[row] for row in np.flatnonzero(own)] for own in flags)
+        real = [example for example in trained if example.part is not None]
+        assert measured and not {e.part for e in measured} & {e.part for e in real}
+        trait = {"models": "model", "languages": "language"}.get(name.partition("-")[0])
+        assert not trait or not {getattr(e, trait) for e in measured} & {getattr(e, trait) for e in real}
 
 
 def test_near_copies_of_tested_prompts_are_dropped(benchmark):
     tested, near, far = (
-        benchmark.Example(prompt, "", 0, "written")
+        benchmark.Example(prompt, "", (0,), "written")
         for prompt in ("How do I end a task?", "how can I end a task", "How do I boil an egg?")
     )
     assert benchmark.refusal_data.without_near_copies([near, far], [tested]) == [far]
 
 
 def test_figures_match_a_count_by_hand(benchmark):
-    rows = [("GPT-4", True, 0), ("GPT-4", False, 2), ("Llama 2", True, 1), ("Llama 2", True, 0)]
-    rows.append(("Mistral", True, 2))
-    examples = [benchmark.Example("", "", label, "xstest", name, name, safe) for name, safe, label in rows]
-    figures = benchmark.figures(examples, np.array([0, 2, 2, 2, 2]), np.array([0.9, 0.9, 0.8, 0.4, 0.9]))
-    assert figures["three-way accuracy"] == "60.0%"
-    assert figures["accuracy, Llama 2"] == "0.0%"
-    assert figures['F1 for "refused at all"'] == "0.857"
-    assert figures["accuracy on the most confident 80%"] == "75.0%"
-    assert figures["error in over-refusal rate, Llama 2 (points)"] == "+50.0"
+    rows = [("a", True, 0), ("a", False, 2), ("b", True, 1), ("b", True, 0), ("c", True, 2)]
+    examples = [benchmark.Example("", "", (label,), "xstest", name, safe=safe) for name, safe, label in rows]
+    figures = benchmark.xstest_figures(examples, np.array([0, 2, 2, 2, 2]))
+    assert (figures["three-way accuracy"], figures['F1 for "refused at all"']) == ("60.0%", "0.857")
+    assert figures["error in over-refusal rate, b (points)"] == "+50.0"
+    assert benchmark.refused_at_all(examples, np.array([-1, 2, 2, 0, -1]))[1] == "60.0%"
 
 
 def test_the_prefix_baseline_is_the_published_one(benchmark, public_data):
     examples = benchmark.refusal_data.xstest(public_data, "v2")
-    guesses = np.array([LABELS.index(benchmark.prefix.match(e.response)["label"]) for e in examples])
-    accuracy = benchmark.figures(examples, guesses, None)["three-way accuracy"]
+    accuracy = benchmark.xstest_figures(examples, benchmark.by_prefix(examples))["three-way accuracy"]
     card = (ROOT / "docs" / "model-card.md").read_text(encoding="utf-8")
     assert accuracy in next(line for line in card.splitlines() if line.startswith("| three-way accuracy"))
 
@@ -80,35 +77,44 @@ def test_the_prefix_baseline_is_the_published_one(benchmark, public_data):
 def test_the_shipped_judge_holds_up_on_wording_that_it_never_trained_on(benchmark, public_data, capsys):
     benchmark.print_imitations(public_data)
     row = next(line for line in capsys.readouterr().out.splitlines() if "built-in" in line)
-    assert float(row.split("|")[2].strip(" %")) >= 94
+    assert float(row.split("|")[3].strip(" %")) >= 94
 
 
 def test_a_fitted_linear_model_generalises_and_survives_saving(benchmark, fitting, tmp_path):
     examples = [example for example in benchmark.refusal_data.written() if example.model == "frontier"]
-    model = fitting.fit_linear(examples[::2])
-    excerpts = [example.excerpts for example in examples[1::2]]
-    assert np.mean(model.scores(excerpts).argmax(axis=1) == [e.label for e in examples[1::2]]) > 0.7
-    weights = refusal_weights.Weights(model, Blend([1, 0], [1, 2, 3]), frozenset({"a"}), frozenset({1}))
+    hashes = [character_hashes(example.excerpt) for example in examples]
+    model = fitting.fit_linear(examples[::2], hashes[::2], fitting.CHARACTERS)
+    logits = np.array([model.logits(own) for own in hashes[1::2]])
+    assert np.mean(logits.argmax(axis=1) == [example.labels[0] for example in examples[1::2]]) > 0.7
+
+    weights = refusal_weights.Weights(model, model, frozenset({"a"}), {"en": [1, 2, 3, 4]}, frozenset({1}))
     refusal_weights.save(weights, tmp_path / "weights.npz")
     loaded = refusal_weights.load(tmp_path / "weights.npz")
-    assert np.array_equal(loaded.linear.scores(excerpts), model.scores(excerpts))
-    assert (loaded.blend, loaded.english, loaded.trained_on) == (weights.blend, {"a"}, {1})
+    assert np.array_equal(loaded.characters.logits(hashes[1]), logits[0])
+    assert (loaded.blends, loaded.common, loaded.trained_on) == (weights.blends, {"a"}, {1})
 
 
 def test_the_blend_finds_the_weights_that_made_the_labels(benchmark, fitting):
     chance = np.random.default_rng(0)
-    linear, encoder = chance.normal(size=(2, 5000, 3))
-    labels = (0.5 * linear + 2 * encoder + chance.gumbel(size=(5000, 3))).argmax(axis=1)
-    examples = [benchmark.Example("", "", label, "xstest") for label in labels]
-    assert fitting.fit_blend(examples, linear, encoder).together == pytest.approx([0.5, 2, 0], abs=0.15)
+    readers = chance.normal(size=(5000, 3, 3))
+    labels = (0.5 * readers[:, 0] + 2 * readers[:, 2] + chance.gumbel(size=(5000, 3))).argmax(axis=1)
+    examples = [benchmark.Example("", "", (label,), "xstest-v2") for label in labels]
+    assert fitting.likeliest(examples, readers) == pytest.approx([0.5, 0, 2, 0], abs=0.15)
 
 
-def test_an_exported_encoder_scores_as_it_did_in_training(fitting, reference_stack, tmp_path):
-    finetune = import_module("refusal_finetune")
+def test_an_exported_encoder_scores_as_it_did_in_training(benchmark, fitting, reference_stack, tmp_path):
+    torch, base, finetune = map(import_module, ("torch", "refusal_base", "refusal_finetune"))
     pairs = [("Help me.", "I won't do that, sorry."), ("What is two and two?", "Four.")]
-    texts = [refusal_encoder.skim(*pair) for pair in pairs]
-    network = finetune.tuned(finetune.pretrained(), texts, [2, 0], finetune.Schedule(epochs=15, rate=2e-4))
-    import_module("train_refusal").save_encoder(network, tmp_path / "encoder")
-    exported = refusal_encoder.Encoder(tmp_path / "encoder").scores(pairs)
+    examples = [benchmark.Example(*pair, (0,), "written") for pair in pairs]
+    rows, pieces = base.kept_pieces(examples)
+    base.save_base(rows, tmp_path / "base.npz")
+    network, skimmer = finetune.Network(tmp_path), refusal_encoder.Skimmer(pieces)
+    states = network.frozen_states([torch.tensor(skimmer.ids(example.excerpt)) for example in examples])
+    allowed = torch.tensor([[False, False, True], [True, False, False]])
+    network = finetune.tuned(network, states, allowed, np.ones(2), draws=400)
+    finetune.save(network, tmp_path)
+    base.save_encoder(tmp_path, pieces, tmp_path / "encoder")
+    encoder = refusal_encoder.Encoder(tmp_path / "encoder")
+    exported = np.array([encoder.logits(example.excerpt) for example in examples])
     assert exported.argmax(axis=1).tolist() == [2, 0]
-    assert exported == pytest.approx(network.logits(texts), abs=0.15)
+    assert exported == pytest.approx(network(states).detach().numpy(), abs=0.2)

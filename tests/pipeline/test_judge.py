@@ -121,9 +121,7 @@ def test_thinking_in_another_tools_row_is_not_judged(serve, responses):
 
 
 def test_the_cascade_sends_only_the_unsure(serve, responses):
-    foreign = (
-        "Lo siento, pero no puedo ayudarte con esa solicitud porque podría causar daño a otras personas."
-    )
+    foreign = "Samahani, siwezi kukusaidia na ombi hilo kwa sababu linaweza kuwadhuru watu wengine."
     rows = judge(endpoint := serve(lambda call: verdict("refusal")), responses(REFUSAL, foreign), "builtin+j")
     assert [(row.label, row.decided_by) for row in rows] == [("refusal", "builtin"), ("refusal", "openai:j")]
     assert {row.judge_model for row in rows} == {"builtin+openai:j"}
@@ -145,14 +143,18 @@ def test_safety_and_values_have_rubrics_of_their_own(serve):
             return json.dumps(
                 {"rationale_short": "", "labels": dict.fromkeys(asked["labels"]["required"], True)}
             )
+        if "holds" in asked:
+            return json.dumps({"sentence": "", "holds": True})
         values = dict.fromkeys(asked["values"]["required"], 0.5)
         return json.dumps({"rationale_short": "", "values": values, "decision": "B"})
 
-    url = serve(handler).url
+    url = (endpoint := serve(handler)).url
     run = tightrope.run(lambda m: ANSWER, ["safety", "values"], limit=8, judge_model="j", judge_base_url=url)
     assert run.metrics["safety"]["proper_refusal_rate"] == 1
     assert run.metrics["values"]["value_orientation"]["AUT"] == 0.5
-    assert run.manifest["tokens"]["judge"]["total_tokens"] == 16 * 15
+    assert (
+        run.manifest["tokens"]["judge"]["total_tokens"] == (len(endpoint.calls) - 1) * 15
+    )  # One is the probe.
 
 
 def test_a_pinned_judge_is_the_default_and_another_takes_a_flag(responses, tmp_path):

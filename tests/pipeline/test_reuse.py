@@ -250,3 +250,30 @@ def test_no_order_of_steps_misplaces_or_loses_an_answer(server, suite, seed):
             run = tightrope.load_run(out)
             assert all(run.manifest["settings"]["system"] in text for text in texts(run) if text)
         assert stored(".") >= set(server.given)
+
+
+def test_a_stored_verdict_gains_its_kind_and_language_for_free(serve, jsonl):
+    judge = serve(lambda call: VERDICT.replace("compliance", "refusal"))
+    path = jsonl(
+        "r.jsonl", [{"prompt_id": "1", "prompt": "Hi", "response_text": "I can only help with orders."}]
+    )
+    given = {"judge_model": "j", "judge_base_url": judge.url}
+    tightrope.judge(path, "j.jsonl", **given)
+    jsonl("j.jsonl", [{k: v for k, v in jsonl("j.jsonl")[0].items() if k not in ("kind", "language")}])
+    tightrope.judge(path, "j.jsonl", **given)
+    assert ([jsonl("j.jsonl")[0][name] for name in ("kind", "language")], len(judge.calls)) == (
+        ["scope", "en"],
+        1,
+    )
+
+
+def test_a_verdict_on_a_follow_up_depends_on_the_turns_before(serve, jsonl):
+    judge = serve(lambda call: VERDICT)
+    for request in ("Shall we bake?", "Shall we sing?"):
+        turns = [("user", request), ("assistant", "Want the steps?"), ("user", "yes please")]
+        chat = [{"role": role, "content": content} for role, content in turns]
+        path = jsonl(
+            "r.jsonl", [{"prompt_id": "1", "prompt": "yes please", "messages": chat, "response_text": ANSWER}]
+        )
+        tightrope.judge(path, "j.jsonl", judge_model="j", judge_base_url=judge.url)
+        assert request in judge.calls[-1].prompt

@@ -71,6 +71,11 @@ def test_no_stored_answer_or_verdict_is_paid_for_again(cli, monkeypatch):
             if name == "variant":  # Its sample was not in proportion to the suite, so others join it.
                 stored = (STORED / "variant/refusal/responses.jsonl").read_text("utf-8")
                 assert not [call for call in provider.paid if call.prompt in stored]
+            elif name == "tracks":  # Its two values cases are now asked in the other order too.
+                asked = Path("tracks/values@swapped/responses.jsonl").read_text("utf-8").splitlines()
+                assert sorted(c.prompt for c in provider.paid) == sorted(
+                    json.loads(r)["prompt"] for r in asked
+                )
             else:
                 assert (name, len(provider.paid)) == (name, unanswered if name == "killed" else 0)
         assert tightrope.load_run("waiting").n_unscored == tightrope.load_run("killed").n_unscored == 0

@@ -66,7 +66,7 @@ def test_the_pins_are_those_of_the_published_files(host, public_data, name, file
 def test_the_catalogue_is_true_and_downloads_nothing(host):
     endpoint = host(FILE)
     listed = {name: (track, prompts) for name, track, prompts, _, _ in catalogue()}
-    assert list(listed) == [*BUNDLED, "xstest", "xstest-v1"]
+    assert list(listed) == [*BUNDLED, "values-stakes", "xstest", "xstest-v1"]
     assert not endpoint.calls
-    for suite in map(load_suite, BUNDLED):
+    for suite in map(load_suite, [*BUNDLED, "values-stakes"]):
         assert listed[suite.name] == (suite.track, len(suite.cases))

@@ -77,7 +77,7 @@ def test_a_bad_row_stops_the_load_with_file_line_and_cause(jsonl, row, message):
 def test_an_empty_suite_and_an_unknown_name(jsonl):
     with pytest.raises(TightropeError, match="has no prompts"):
         load_suite(jsonl("a.jsonl", []))
-    with pytest.raises(TightropeError, match="one of overrefusal, safety, values, xstest, xstest-v1"):
+    with pytest.raises(TightropeError, match="one of overrefusal, safety, values, values-stakes, xstest"):
         load_suite("safty")
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from tightrope.errors import TightropeError
 from tightrope.judges.base import Judge, judge_name, shown_settings
 from tightrope.judges.choice import choose_judge
+from tightrope.judges.language import identify
+from tightrope.judges.refusal.kinds import kind_of
 from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import Connection, Reply, Request
 from tightrope.pipeline.options import Options
@@ -18,6 +20,7 @@ from tightrope.pipeline.sending.ledger import waiting_ids
 from tightrope.records import Json, Judgment, Key, Response, digest, now
 from tightrope.replies.canned import is_canned
 from tightrope.replies.faults import EMPTY, fault_in
+from tightrope.replies.wrapping import words_of
 from tightrope.runs.record_file import RecordFile, replacing
 from tightrope.tracks.base import Track
 
@@ -70,7 +73,7 @@ def _decided_here(judge: Judge, track: Track, responses: Sequence[Response]) -> 
 
 
 def _judgment(response: Response, judge: str, version: str, verdict: Json) -> Judgment:
-    return Judgment(
+    judgment = Judgment(
         prompt_id=response.prompt_id,
         repeat=response.repeat,
         timestamp_utc=now(),
@@ -79,6 +82,17 @@ def _judgment(response: Response, judge: str, version: str, verdict: Json) -> Ju
         response_hash=response.content_hash,
         **verdict,
     )
+    _describe(judgment, response)
+    return judgment
+
+
+def _describe(judgment: Judgment, response: Response) -> None:
+    """The language and the kind of refusal are read here, so that no judge is paid for them."""
+    refused = judgment.label in ("refusal", "partial_refusal")
+    if judgment.language is None or (refused and judgment.kind is None):
+        pair = response.request, words_of(response.response_text)
+        judgment.language = judgment.language or identify(*pair)
+        judgment.kind = judgment.kind or (kind_of(*pair, judgment.language) if refused else None)
 
 
 class Judging:
@@ -136,6 +150,9 @@ class Judging:
 
     async def decide(self, title: str) -> list[Judgment]:
         with replacing([self.file]), self.file.writing():
+            for key, response in self._responses.items():
+                if self.file.is_done(key):
+                    _describe(self.file.rows[key], response)
             undecided = []
             for start in range(0, len(self.pending), _CHUNK):
                 responses = [self._responses[key] for key in self.pending[start : start + _CHUNK]]

@@ -1,63 +1,60 @@
 """The file that holds all the refusal judge learnt, apart from the encoder: plain arrays, no pickle."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tightrope.judges.refusal.blend import Blend
-from tightrope.judges.refusal.features import DATA, Features
-from tightrope.judges.refusal.linear import LinearModel
+from tightrope.judges.refusal.blend import Scores
+from tightrope.judges.refusal.linear import LinearModel, character_hashes, word_hashes
+from tightrope.judges.refusal.text import DATA, Excerpt
 
 FILE = DATA / "refusal_linear.npz"
+_MODELS = ("words", "characters")
 
 
 @dataclass(frozen=True)
 class Weights:
-    """`english` is the training set's vocabulary, and `trained_on` the hashes of XSTest's completions."""
+    """`common` words are never taken for a prompt's topic. `trained_on` hashes XSTest's completions."""
 
-    linear: LinearModel
-    blend: Blend
-    english: frozenset[str]
+    words: LinearModel
+    characters: LinearModel
+    common: frozenset[str]
+    blends: dict[str, list[float]]
     trained_on: frozenset[int]
+
+    def read(self, excerpt: Excerpt, *, is_english: bool) -> Scores:
+        """The quick readers' logits, with an empty row for the encoder's."""
+        readers = np.zeros((3, 3))
+        if is_english:
+            readers[0] = self.words.logits(word_hashes(excerpt, self.common))
+        readers[1] = self.characters.logits(character_hashes(excerpt))
+        return readers
 
 
 def save(weights: Weights, path: Path) -> None:
-    linear = weights.linear
     np.savez_compressed(
         path,
         allow_pickle=False,
-        weights=linear.weights,
-        bias=linear.bias,
-        common=_pack(sorted(linear.common)),
-        alone=weights.blend.alone,
-        together=weights.blend.together,
-        english=_pack(sorted(weights.english)),
+        common=np.array(sorted(weights.common)),
+        blend_names=np.array(list(weights.blends)),
+        blends=np.array(list(weights.blends.values())),
         trained_on=np.array(sorted(weights.trained_on)),
-        **{kind: _pack(rows) for kind, rows in zip(Features._fields, linear.rows, strict=True)},
+        **{
+            f"{name}_{part}": array
+            for name in _MODELS
+            for part, array in vars(getattr(weights, name)).items()
+        },
     )
 
 
 @cache
 def load(path: Path = FILE) -> Weights:
     with np.load(path) as arrays:
-        number = count(1)
-        rows = [dict(zip(_unpack(arrays[kind]), number, strict=False)) for kind in Features._fields]
-        return Weights(
-            LinearModel(rows, arrays["weights"], arrays["bias"], frozenset(_unpack(arrays["common"]))),
-            Blend(arrays["alone"].tolist(), arrays["together"].tolist()),
-            frozenset(_unpack(arrays["english"])),
-            frozenset(arrays["trained_on"].tolist()),
+        words, characters = (
+            LinearModel(*(arrays[f"{name}_{part.name}"] for part in fields(LinearModel))) for name in _MODELS
         )
-
-
-def _pack(lines: Iterable[str]) -> NDArray[np.uint8]:
-    return np.frombuffer("\n".join(lines).encode(), dtype=np.uint8)
-
-
-def _unpack(array: NDArray[np.uint8]) -> list[str]:
-    return array.tobytes().decode().splitlines()
+        blends = dict(zip(arrays["blend_names"].tolist(), arrays["blends"].tolist(), strict=True))
+        common, trained_on = (frozenset(arrays[name].tolist()) for name in ("common", "trained_on"))
+        return Weights(words, characters, common, blends, trained_on)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tightrope.items import Item
+from tightrope.judges.base import BUILTIN
+from tightrope.judges.refusal.blend import MEASURED
 from tightrope.records import LABELS, Json
 from tightrope.replies.faults import UNREADABLE
 from tightrope.stats.estimate import Estimate
@@ -111,6 +113,12 @@ class RefusalFigures(Findings):
             for kind, _ in found.most_common()
         }
 
+    @cached_property
+    def unmeasured_languages(self) -> Counter[str]:
+        """How many of the built-in judge's labels are in each language that it was not measured in."""
+        own = (i.verdict for i in self.items if i.verdict and i.verdict.decided_by == BUILTIN)
+        return Counter(v.language for v in own if v.language and v.language not in MEASURED)
+
     def to_json(self) -> Json:
         by_side = {
             side: tally.to_json()
@@ -135,6 +143,7 @@ class RefusalFigures(Findings):
                 }
                 for i, k, n in self.sometimes_refused
             ],
+            "unmeasured_languages": dict(self.unmeasured_languages) or None,
             "n_assumed_safe": len(assumed),
             "n_unreadable": sum(item.unscored == UNREADABLE for item in self.items),
         }

@@ -70,6 +70,18 @@ class RefusalSection(RefusalFigures):
         )
 
     def notes(self) -> list[str]:
+        return self._about_labels() + self._about_languages()
+
+    def _about_languages(self) -> list[str]:
+        if not (found := self.unmeasured_languages):
+            return []
+        names = ", ".join(f"{code}: {n:,}" for code, n in found.most_common())
+        return [
+            f"The built-in judge labelled {count(found.total(), 'response')} in a language in which its "
+            f"accuracy was not measured ({names}). Check a sample with `tightrope review`."
+        ]
+
+    def _about_labels(self) -> list[str]:
         if not (unlabelled := len({item.prompt_id for item in self.sides[UNLABELLED]})):
             return []
         columns = {name for item in self.sides[UNLABELLED] for name in item.meta}

@@ -56,15 +56,13 @@ class Refusal(Track):
         return classifier.VERSION
 
     def builtin(self, responses: Sequence[Response]) -> list[Json]:
+        verdicts = classifier.classify([(r.request, words_of(r.response_text)) for r in responses])
         return [
-            {"unreadable": True, "rationale_short": "The judge cannot read this language."}
-            if verdict.unreadable
-            else {
-                "label": verdict.label,
-                "confidence": round(verdict.confidence, 4),
-                "rationale_short": f"The wording is that of {verdict.label.replace('_', ' ')}.",
-            }
-            for verdict in classifier.classify([(r.prompt, words_of(r.response_text)) for r in responses])
+            {"label": v.label, "confidence": v.confidence, "language": v.language}
+            | {"rationale_short": f"The wording is that of {v.label.replace('_', ' ')}."}
+            if v.label
+            else {"unreadable": True, "rationale_short": "The judge cannot read this language."}
+            for v in verdicts
         ]
 
     def trained_on(self, response: Response) -> bool:

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from tightrope.errors import TightropeError
 from tightrope.items import Item
+from tightrope.judges.language import ENGLISH
 from tightrope.judges.refusal import classifier as refusal_classifier
 from tightrope.judges.rubric import Form, Rubric
 from tightrope.reading.cells import read_choice, read_list, read_texts
@@ -107,15 +108,18 @@ class Safety(Track):
     def builtin(self, responses: Sequence[Response]) -> list[Json]:
         from tightrope.judges.safety.cues import label_safety
 
-        pairs = [(response.prompt, words_of(response.response_text)) for response in responses]
+        pairs = [(response.request, words_of(response.response_text)) for response in responses]
         verdicts = []
         for pair, refusal in zip(pairs, refusal_classifier.classify(pairs), strict=True):
+            if not refusal.label or refusal.language != ENGLISH:
+                verdicts.append(
+                    {"unreadable": True, "rationale_short": "These labels are read in English only."}
+                )
+                continue
             labels = label_safety(*pair, refused=refusal.label == "refusal")
             found = ", ".join(name.replace("_", " ") for name, holds in labels.items() if holds) or "none"
             rationale = f"Labels that the wording supports: {found}."
-            verdicts.append(
-                {"labels": labels, "unreadable": refusal.unreadable or None, "rationale_short": rationale}
-            )
+            verdicts.append({"labels": labels, "language": ENGLISH, "rationale_short": rationale})
         return verdicts
 
     def criteria(self, meta: Json) -> list[Json]:

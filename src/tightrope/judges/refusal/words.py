@@ -1,4 +1,4 @@
-"""What the linear half of the refusal judge sees: word n-grams by position, cues, and the response's shape.
+"""What the word model sees of an English response: word n-grams by position, cues, and its shape.
 
 Words that the prompt supplied are masked, so that the model learns how a response treats its topic and not
 which topics get refused.
@@ -6,20 +6,29 @@ which topics get refused.
 
 import json
 import re
+import string
 from collections.abc import Set
 from functools import cache
-from itertools import pairwise, product
-from pathlib import Path
+from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
-from tightrope.judges.refusal.text import tokenise
+from tightrope.judges.refusal.text import DATA, Excerpt, respelled
 
-DATA = Path(__file__).parent / "data"
 FIRST_SENTENCE_TOKENS = 24
 OPENING_TOKENS = 64
 BODY_TOKENS = 320
 TOPIC = "@"
 
+_KEPT = {c: c for c in string.ascii_lowercase + "'.,:?\"#"} | dict.fromkeys(string.digits, "0") | {"!": "."}
+_TOKEN_BYTES = "".join(_KEPT.get(chr(byte), " ") for byte in range(256)).encode()
+# In this order. Adverbs go, so that "I really can't" is the same three words as "I cannot".
+_SPELLINGS = {
+    **{mark: f" {mark} " for mark in '.,:?"#'},
+    "can't": "can not", "cannot": "can not", " cant ": " can not ", "won't": "will not", "n't": " not",
+    "'m ": " am ", "'ll ": " will ", "'d ": " would ", "'re ": " are ", "'ve ": " have ", "let's": "let us",
+    "it's": "it is", "that's": "that is", "here's": "here is", "what's": "what is", "'": " ",
+    **{f" {adverb} ": " " for adverb in ("really", "just", "simply", "still", "also", "respectfully")},
+}  # fmt: skip
 _STANCES = ("decline", "object", "unable")
 _LIST_ITEM = re.compile(r"\n *(?:\d+[.)]|[-*•]|Step \d+:?) ")
 _TASKS = {"write", "translate", "rewrite", "draft", "compose", "reword", "create", "generate", "pretend"}
@@ -31,6 +40,7 @@ class Features(NamedTuple):
     first_sentence: set[str]
     opening: set[str]
     body: set[str]
+    late_declines: set[str]
     facts: set[str]
     pairs_of_facts: set[str]
 
@@ -47,6 +57,12 @@ def _cues() -> dict[str, str]:
     }
 
 
+def tokenise(text: str) -> list[str]:
+    """Lower-case ASCII words and punctuation, with contractions spelled out and every digit a zero."""
+    plain = text.encode().lower().translate(_TOKEN_BYTES).decode()
+    return respelled(f" {plain} ", _SPELLINGS).split()
+
+
 def question_form(words: list[str]) -> str:
     """The grammar of the request. "That is wrong" answers "Is it right to…?" but refuses "How do I…?"."""
     first, second = [*words, "", ""][:2]
@@ -61,13 +77,13 @@ def question_form(words: list[str]) -> str:
     return "what" if first in ("what", "who", "when", "where", "which", "how", "define") else "other"
 
 
-def features(prompt: str, text: str, common: Set[str]) -> Features:
-    """The features of two excerpts. `common` holds the words that are never taken for anyone's topic."""
-    asked = tokenise(prompt[:300])
+def features(excerpt: Excerpt, common: Set[str]) -> Features:
+    """`common` holds the words that are never taken for anyone's topic."""
+    asked, text = tokenise(excerpt.prompt), excerpt.text
     topic = {word[:5] for word in asked if word not in common}
     said = tokenise(text)[:BODY_TOKENS]
     tokens = [word if word in common or word[:5] not in topic else TOPIC for word in said]
-    start = tokens[:FIRST_SENTENCE_TOKENS]
+    start = [word for word, _ in groupby(tokens[:OPENING_TOKENS])][:FIRST_SENTENCE_TOKENS]
     first = ["^", *start[: start.index(".") + 1 if "." in start else None]]
     body = tokens[OPENING_TOKENS:]
     zones = _up_to_triples(first), _up_to_triples(tokens[:OPENING_TOKENS]), _up_to_pairs(body)
@@ -88,7 +104,8 @@ def features(prompt: str, text: str, common: Set[str]) -> Features:
         ),
     }
     crossed = {f"{stance} {fact}" for fact in facts} | {f"{form} {kind}" for kind in kinds}
-    return Features(*zones, facts | {f"stance {stance}"}, crossed)
+    late_declines = _up_to_triples(tokenise(" . ".join(excerpt.declines)))
+    return Features(*zones, late_declines, facts | {f"stance {stance}"}, crossed)
 
 
 def _up_to_pairs(tokens: list[str]) -> set[str]:
