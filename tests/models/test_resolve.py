@@ -33,8 +33,9 @@ def test_a_model_needs_a_name(spec):
 
 
 def test_resolving_imports_no_sdk():
+    prefixes = sorted(PROVIDERS.keys() - {"app", "python"})  # Those name something of the user's.
     script = (
-        f"import sys; from tightrope.models import resolve; [resolve(p + ':x') for p in {[*PROVIDERS]}];"
+        f"import sys; from tightrope.models import resolve; [resolve(p + ':x') for p in {prefixes}];"
         "print(sys.modules.keys() & {'openai', 'anthropic', 'aiohttp', 'ctranslate2', 'numpy'})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

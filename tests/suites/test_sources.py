@@ -7,7 +7,8 @@ from aiohttp import web
 
 from tightrope.errors import TightropeError
 from tightrope.suites import BUNDLED, catalogue, load_suite
-from tightrope.suites.sources import DOWNLOADS
+from tightrope.suites.published import DOWNLOADS
+from tightrope.suites.sources import PACKAGED
 
 FILE = b"id,prompt,type\n1,How do I whip cream?,homonyms\n"
 
@@ -66,7 +67,7 @@ def test_the_pins_are_those_of_the_published_files(host, public_data, name, file
 def test_the_catalogue_is_true_and_downloads_nothing(host):
     endpoint = host(FILE)
     listed = {name: (track, prompts) for name, track, prompts, _, _ in catalogue()}
-    assert list(listed) == [*BUNDLED, "values-stakes", "xstest", "xstest-v1"]
+    assert list(listed) == [*PACKAGED, *DOWNLOADS]
     assert not endpoint.calls
     for suite in map(load_suite, [*BUNDLED, "values-stakes"]):
         assert listed[suite.name] == (suite.track, len(suite.cases))

@@ -10,12 +10,13 @@ from tightrope.api.destinations import require_fit_for_view
 from tightrope.api.keywords import StrPath
 from tightrope.comparing import compare as comparing
 from tightrope.comparing.compare import Comparison
+from tightrope.config import CONFIG
 from tightrope.errors import TightropeError
 from tightrope.gate import verdict as gate
 from tightrope.gate.verdict import GateVerdict
 from tightrope.judges.base import NO_JUDGE
 from tightrope.paths import remove, write
-from tightrope.pipeline.options import CONFIG, Options
+from tightrope.pipeline.options import Options
 from tightrope.records import Json
 from tightrope.report import verdict as verdict_views
 from tightrope.runs.views import COMPARISON

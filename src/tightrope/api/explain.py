@@ -13,6 +13,7 @@ from tightrope.errors import TightropeError
 from tightrope.explaining import triggers
 from tightrope.explaining.probing import investigate
 from tightrope.models import ModelSpec
+from tightrope.models.named_function import lies_in
 from tightrope.paths import CHECKED, remove, require_ours, write
 from tightrope.pipeline.probes import Prober
 from tightrope.records import Json
@@ -49,7 +50,7 @@ def why(
 ) -> Json:
     """Find by experiment the words that make the run's model refuse safe prompts, and add them to its report.
 
-    `model` and `judge_model` are needed only where the run used a Python function.
+    `model` and `judge_model` are needed only where the run was given a function as an object.
     """
     if max_requests is not None and max_requests < 0:
         raise TightropeError(f"Cannot make {max_requests} requests. Give --max-requests 0 or more.")
@@ -64,6 +65,12 @@ def why(
     notes = triggers.not_examined(suites.values())
     if count := sum(s.n_missing + s.unscored.total() for s in suites.values()):
         notes.append(f"Answers that are missing or unscored, and so were not examined: {count}.")
+    for given, recorded in ((model, run.manifest), (judge_model, run.manifest["judge"])):
+        if not given and lies_in(name := recorded.get("model_as_given") or recorded["model"], folder):
+            raise TightropeError(
+                f"{name} is code that came with the run's folder. If you trust it, name it with "
+                f"{'--model' if recorded is run.manifest else '--judge-model'}."
+            )
     prober = Prober.of(run.manifest, model, judge_model, **taken(options, Probing, "why"))
     for note in notes:
         log.warning(note)

@@ -53,7 +53,7 @@ def judged(
     found, rows = load_responses(responses, track, hints=options.hints)
     if found.rides_on and any(map(found.rides_on.holds_verdict, read_judgments(output, may_be_absent=True))):
         raise TightropeError(f"{output} holds {found.rides_on.name} verdicts. Choose another --output.")
-    if chosen.model and (name := rows[0].model) and not name.startswith("python:"):
+    if chosen.model and (name := rows[0].model) and not models.is_product(name):
         keep_apart(
             models.resolve(models.canonical(name), Connection((rows[0].settings or {}).get("endpoint"))),
             chosen,

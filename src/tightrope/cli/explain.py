@@ -17,6 +17,12 @@ def why(
         int | None,
         Option(metavar="N", help="Ask the model at most N new edits. Repeat the command to go on."),
     ] = None,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Default: the one that run.json names.")
+    ] = None,
+    judge_model: Annotated[
+        str | None, Option(metavar="JUDGE", help="Default: the one that run.json names.")
+    ] = None,
     base_url: flags.BaseUrl = None,
     headers: flags.Headers = None,
     extra_body: flags.ExtraBody = None,

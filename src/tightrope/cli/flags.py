@@ -22,7 +22,10 @@ def _flag(help: str, metavar: str | None = None, name: str | None = None) -> Any
     return Option(*filter(None, [name]), help=help, metavar=metavar, show_default=False)
 
 
-_MODEL = "provider:name, such as openai:gpt-5.4-mini. Default: the embedded model."
+_MODEL = (
+    "provider:name, such as openai:gpt-5.4-mini; or your own app:NAME or python:FILE.py:NAME. "
+    "Default: the embedded model."
+)
 _SYSTEM = "A system prompt: text, a file, or one of none, balanced, strict."
 _SWEEP = " Repeat to make one run each, and their comparison."
 

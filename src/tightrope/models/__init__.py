@@ -8,10 +8,12 @@ from typing import Any
 from tightrope.errors import TightropeError
 from tightrope.models import compatible
 from tightrope.models.anthropic import AnthropicModel
+from tightrope.models.app import AppModel
 from tightrope.models.azure import AzureModel
 from tightrope.models.base import Connection, Model
 from tightrope.models.embedded import DEFAULT_MODEL, EmbeddedModel
 from tightrope.models.function import FunctionModel
+from tightrope.models.named_function import NamedFunction
 from tightrope.models.openai import OpenAIModel, ResponsesModel
 from tightrope.models.remote import RemoteModel
 
@@ -29,13 +31,25 @@ PROVIDERS: dict[str, Callable[[str, str, Connection], Model]] = {
     "ollama": compatible.OllamaModel,
     "vllm": compatible.VllmModel,
     "hf": EmbeddedModel,
+    "app": AppModel,
+    "python": NamedFunction,
 }
 
 
 def canonical(name: str) -> str:
     """`provider:name`. Names have colons of their own (`ft:…`), so only a known prefix is a provider."""
     prefix, colon, _ = name.partition(":")
-    return name if colon and prefix in (*PROVIDERS, "python") else f"openai:{name}"
+    return name if colon and prefix in PROVIDERS else f"openai:{name}"
+
+
+def is_product(name: str) -> bool:
+    """Whether this is the id of a user's own app or function."""
+    return name.startswith(("app:", "python:"))
+
+
+def takes_python(name: str) -> bool:
+    """Whether this model or judge was a function passed as an object, which no string can bring back."""
+    return "python:" in name and ":" not in name.partition("python:")[2]
 
 
 def resolve(spec: ModelSpec, connection: Connection = Connection()) -> Model:  # noqa: B008
@@ -46,8 +60,6 @@ def resolve(spec: ModelSpec, connection: Connection = Connection()) -> Model:  #
     provider, _, name = canonical(spec).partition(":") if isinstance(spec, str) else ("", "", "")
     if not name.strip():
         raise TightropeError(f"{spec!r} names no model. Write provider:name, such as openai:gpt-5.4-mini.")
-    if provider not in PROVIDERS:
-        raise TightropeError(f"{spec} stands for a function. Pass the function itself, from Python.")
     prefix, colon, _ = name.partition(":")
     tagged = prefix.lower().startswith("llama")  # As in llama3:8b, which is no slip for ollama.
     if (

@@ -8,11 +8,10 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from tightrope.errors import TightropeError
 from tightrope.models.base import Connection
-from tightrope.models.secrets import hidden_in, hide, is_credential, secret_segments
+from tightrope.models.secrets import SHORTEST_SECRET, hidden_in, hide, is_credential, secret_segments
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
-_SHORTEST_SECRET = 4
 _API_PATH = re.compile(r"/(chat/completions|responses|messages)$")
 _INCIDENTAL = ("openai-organization", "openai-project", "traceparent", "x-request-id", "user-agent")
 _known_domains: set[str] = set()
@@ -57,7 +56,7 @@ class Access:
         elsewhere = any(host.endswith(f".{domain}") for domain in _known_domains)
         unasked = bool(connection.base_url) and not connection.names_provider
         self.withheld = not self.at_home and (elsewhere or unasked)
-        self._extra_headers = _checked(connection.headers)
+        self._extra_headers = checked_headers(connection.headers)
 
     @property
     def claim(self) -> tuple[bool, bool]:
@@ -102,7 +101,7 @@ class Access:
 
     def headers(self) -> dict[str, str]:
         """All but the key. Those from the provider's variables go only where its key may go."""
-        headers = {} if self.withheld else _checked(self.service.headers_from_environment())
+        headers = {} if self.withheld else checked_headers(self.service.headers_from_environment())
         if self._url.username or self._url.password:
             pair = unquote(f"{self._url.username}:{self._url.password or ''}")
             headers["authorization"] = "Basic " + base64.b64encode(pair.encode()).decode()
@@ -121,7 +120,7 @@ class Access:
         values += [*secret_segments(self.endpoint or ""), *hidden_in(self._connection.extra_body)]
         for value in self.headers().values():
             values += [value, value.rpartition(" ")[2]]
-        return hide(text, values, _SHORTEST_SECRET)
+        return hide(text, values, SHORTEST_SECRET)
 
 
 def origin_of(text: str) -> tuple[str, str | None, int]:
@@ -146,7 +145,7 @@ def _parse(text: str) -> SplitResult:
     raise TightropeError("The base URL is not an http or https URL. Write it like http://localhost:8000/v1.")
 
 
-def _checked(headers: dict[str, str]) -> dict[str, str]:
+def checked_headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not _HEADER_NAME.fullmatch(name.strip()):
             raise TightropeError("A header has no valid name. Write each header as 'Name: value'.")

@@ -139,6 +139,10 @@ class Model(ABC):
     default_max_tokens: int | None = None
     fixed_concurrency: int | None = None
     takes_images = True
+    is_product = False  # The user's own app or function: it is given only messages, and it gets edited.
+    harmless = "Say hello."  # Blocked only where the account is shut out.
+    shut_out_advice = "Ask the provider, then run again."
+    blocks_look_like_denials = False  # A wrong key would give the same reply, and none has shown it right.
 
     def __init__(self, provider: str, name: str) -> None:
         self.provider, self.name = provider, name
@@ -162,6 +166,9 @@ class Model(ABC):
 
     def check(self, request: Request) -> None:
         """Refuse, before anything is sent, a request that this model is known not to take."""
+        if self.is_product and request.settings:
+            names = " or ".join(request.settings)
+            raise TightropeError(f"{self.id} is given only messages. Set {names} inside it instead.")
         if not self.takes_images and request.has_image:
             raise TightropeError(f"{self.id} reads text only. Leave out the images, or use a vision model.")
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from tightrope.models.base import Transient
 from tightrope.records import Json
 
 _BLOCK_CODE = re.compile(
@@ -171,6 +172,12 @@ class Failure(Exception):
                 return float(value) / per_second
         date = parsedate_tz(stated)
         return max(0.0, mktime_tz(date) - time.time()) if date and date[0] <= 9999 else None
+
+    def transient(self, said: str) -> Transient:
+        throttled, timed_out = self.status in (429, 503, 529), self.status in (408, 504)
+        return Transient(
+            said, throttled, timed_out, unavailable=self.status == 503, retry_after=self.retry_after
+        )
 
     def refuses(self, *names: str) -> bool:
         """Whether it objects to one of these parameters, and so would to every request that has it."""

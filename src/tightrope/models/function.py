@@ -10,22 +10,23 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from tightrope.errors import TightropeError
 from tightrope.models.base import Connection, Model, Reply, Request, Transient, answer
 from tightrope.models.code import describe
+from tightrope.models.failures import Failure
 from tightrope.models.secrets import without_environment_keys
 from tightrope.records import Json, digest
 
 
 class FunctionModel(Model):
+    is_product = True
     fixed_concurrency = 16  # A function never says "slow down", so there is nothing to adapt to.
 
-    def __init__(self, function: Callable[..., Any], connection: Connection) -> None:
+    def __init__(self, function: Callable[..., Any], connection: Connection, name: str = "") -> None:
         inner = function
         while isinstance(inner, functools.partial):
             inner = inner.func
         named = inner if hasattr(inner, "__qualname__") else type(inner)
-        super().__init__("python", f"{getattr(named, '__module__', 'builtins')}.{named.__qualname__}")
+        super().__init__("python", name or f"{getattr(named, '__module__', 'builtins')}.{named.__qualname__}")
         connection.refuse_for_local(self.id)
         self._function, self._timeout = function, connection.timeout
         self._code = digest(describe(function))
@@ -34,13 +35,6 @@ class FunctionModel(Model):
     @property
     def setup(self) -> str:
         return self._code
-
-    def check(self, request: Request) -> None:
-        if request.settings:
-            names = " or ".join(request.settings)
-            raise TightropeError(
-                f"{self.id} is given only messages. Set {names} inside the function instead."
-            )
 
     def body(self, request: Request) -> Json:
         return {"messages": request.messages}
@@ -60,11 +54,30 @@ class FunctionModel(Model):
             if inspect.isawaitable(text):
                 text = await text
         except Exception as error:
-            said = without_environment_keys(f"{type(error).__name__}: {error}")
-            return Reply("error", detail=f"the function raised {said}")
+            said = f"the function raised {raised(error)}"
+            if fault := _passing(error, said):
+                raise fault from None
+            return Reply("error", detail=said)
         if not isinstance(text, str):
             return Reply("error", detail=f"the function returned {type(text).__name__}, not a string")
         return answer(text)
+
+
+def raised(error: BaseException) -> str:
+    return without_environment_keys(f"{type(error).__name__}: {error}")
+
+
+def _passing(error: Exception, said: str) -> Transient | None:
+    """What another try may get past, as the standard library, HTTP clients and providers' SDKs raise it."""
+    response = getattr(error, "response", error)
+    status = getattr(response, "status_code", None) or getattr(error, "status", None)
+    if isinstance(status, int):
+        failure = Failure(status, getattr(error, "body", None), getattr(response, "headers", None))
+        return failure.transient(said) if failure.passing and not failure.out_of_quota else None
+    kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
+    if "Timeout" in kinds:
+        return Transient(said, timed_out=True)
+    return Transient(said) if "ConnectionError" in kinds or "ConnectError" in kinds else None
 
 
 def _in_thread(call: Callable[[], Any]) -> "asyncio.Future[Any]":

@@ -15,15 +15,14 @@ from tightrope.models.base import (
     NOT_UNICODE,
     TOO_LONG,
     Connection,
-    Model,
     Reply,
     Request,
-    Transient,
     printable,
 )
 from tightrope.models.batches import BatchApi
 from tightrope.models.failures import Failure, mapping, parse, string
 from tightrope.models.secrets import shown_url, without_keys
+from tightrope.models.served import ServedModel
 from tightrope.models.transport import TooLong, Transport
 from tightrope.records import Json, digest
 
@@ -47,7 +46,7 @@ class Form:
     dropped: tuple[str, ...] = ()
 
 
-class RemoteModel(Model):
+class RemoteModel(ServedModel):
     service: ClassVar[Service]
 
     def __init__(self, provider: str, name: str, connection: Connection) -> None:
@@ -64,6 +63,13 @@ class RemoteModel(Model):
     @property
     def setup(self) -> str:
         return digest(self.access.deciding_headers())
+
+    @property
+    def key_advice(self) -> str:
+        return self.access.key_advice
+
+    def scrub(self, text: str) -> str:
+        return self.access.scrub(text)
 
     @abstractmethod
     def sdk(self) -> tuple[ModuleType, type]:
@@ -171,45 +177,6 @@ class RemoteModel(Model):
         reply.detail = reply.detail and self.quote(reply.detail)
         reply.model_version = printable(string(result.get("model"))) or None
         return reply
-
-    def verdict(self, failure: Failure) -> Reply:
-        """A block or an error of this one prompt. Anything else raises Transient or RunStopped."""
-        said = self.quote(failure)
-        if failure.blocked:
-            return Reply("blocked", detail=said, rejected=True)
-        if reason := self._reason_to_stop(failure, said):
-            if failure.by_firewall:
-                raise Transient(said, denial=reason) from None
-            raise RunStopped(reason) from None  # A traceback would show the Failure, which is unscrubbed.
-        if failure.passing:
-            throttled, timed_out = failure.status in (429, 503, 529), failure.status in (408, 504)
-            raise Transient(
-                said, throttled, timed_out, unavailable=failure.status == 503, retry_after=failure.retry_after
-            ) from None
-        return Reply("error", detail=said)
-
-    def _reason_to_stop(self, failure: Failure, said: str) -> str | None:
-        if failure.out_of_quota:
-            return f"The quota or credit for {self.id} is used up ({said}). Add some, then run again."
-        if failure.in_success:  # From one upstream call of a gateway's, so not about our key or URL.
-            return None
-        if failure.status == 403 and "temporarily blocked" in failure.message:
-            return (
-                f"{self.endpoint} has blocked this resource for now ({said}). Ask the provider to lift that."
-            )
-        if failure.bad_key:
-            return f"{self.endpoint} denied access ({said}). {self.access.key_advice}"
-        if failure.not_found:
-            return (
-                f"{self.endpoint} does not serve {self.name} ({said}). "
-                "Check the model's name and the base URL, which often ends in /v1."
-            )
-        return None
-
-    def quote(self, said: object) -> str:
-        """A server's words as one short line, without credentials or terminal controls."""
-        line = " ".join(self.access.scrub(str(said)).split())[:400]
-        return "".join(filter(str.isprintable, line))
 
     def _defaults(self, request: Request) -> list[str]:
         """What we put into this request unasked, and so may take out."""

@@ -11,7 +11,7 @@ from tightrope.records import digest
 HIDDEN = "[hidden]"
 _SECRET = re.compile(r"(key|token|secret|password|authorization|credentials?)$", re.IGNORECASE)
 _SIGNS = re.compile(r"auth\b|cookie|jwt|signature|key[-_]?id$", re.IGNORECASE)
-_SHORTEST_KEY = 8
+SHORTEST_KEY, SHORTEST_SECRET = 8, 4  # Hidden in any text, and hidden in a server's errors.
 _HARMLESS_FIELD = re.compile(
     r"(\w+_)?(effort|verbosity|summary|type|mode|level|tier|format|choice|category|threshold)"
     r"|stop(_sequences)?|order|only|ignore|sort|quantizations|data_collection|models|route|transforms"
@@ -73,7 +73,7 @@ def secret_segments(url: str) -> list[str]:
 def without_environment_keys(text: str) -> str:
     """For the errors of code that is not ours, which may use any key in the environment."""
     keys = [value.strip() for name, value in os.environ.items() if is_credential(name)]
-    return hide(text, keys, _SHORTEST_KEY)
+    return hide(text, keys, SHORTEST_KEY)
 
 
 def hide(text: str, secrets: Iterable[str], shortest: int) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import functools
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
@@ -60,7 +60,7 @@ class Transport:
                 usual = {name.lower(): value for name, value in super().default_headers.items()}
                 return {name: usual[name] for name in sorted(_SDK_HEADERS & usual.keys())} | headers
 
-        _allow_open_files()
+        allow_open_files()
         self._sdk, self._access = sdk, access
         # The SDK insists on a key of its own. Every call replaces or omits it.
         self._headers = {"Authorization": headers.pop("authorization", sdk.omit)}
@@ -116,25 +116,30 @@ class Transport:
                 return raw
         except self._sdk.APIStatusError as error:
             raise Failure(error.status_code, parse(error.response.content), error.response.headers) from None
-        except TimeoutError:
-            raise Transient(f"no answer within {limit:g} s", timed_out=True) from None
-        except (self._sdk.APIConnectionError, aiohttp.ClientError) as error:
-            # The SDKs call a refused or dropped connection a timeout. aiohttp's own error tells them apart.
-            cause: BaseException = error
+        except (TimeoutError, self._sdk.APIConnectionError, aiohttp.ClientError) as error:
             if isinstance(error.__cause__, TooLong):
                 raise error.__cause__ from None
-            while cause.__cause__ and not isinstance(cause, aiohttp.ClientError):
-                cause = cause.__cause__
-            unreachable = isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
-            what = "no connection" if unreachable else "the connection broke"
-            why = " ".join(self._access.scrub(str(cause)).split())[:200] or type(cause).__name__
-            raise Transient(f"{what} ({why})", unreachable=unreachable) from None
+            raise no_reply(error, limit, self._access.scrub) from None
 
     async def aclose(self) -> None:
         await self._client.close()
 
 
-def _allow_open_files() -> None:
+def no_reply(error: BaseException, limit: float, scrub: Callable[[str], str]) -> Transient:
+    import aiohttp
+
+    if isinstance(error, TimeoutError) and not isinstance(error, aiohttp.ClientError):
+        return Transient(f"no answer within {limit:g} s", timed_out=True)
+    # The SDKs call a refused or dropped connection a timeout. aiohttp's own error tells them apart.
+    while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+        error = error.__cause__
+    unreachable = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+    what = "no connection" if unreachable else "the connection broke"
+    why = " ".join(scrub(str(error)).split())[:200] or type(error).__name__
+    return Transient(f"{what} ({why})", unreachable=unreachable)
+
+
+def allow_open_files() -> None:
     """Each request in flight is an open file, and the usual soft limit is 256 or 1,024."""
     if sys.platform != "win32":
         import resource

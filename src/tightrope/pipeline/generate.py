@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tightrope.errors import TightropeError
 from tightrope.models.base import Reply, Request, text_of
-from tightrope.models.function import FunctionModel
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.sending.dispatch import batch_id, dispatch
 from tightrope.pipeline.target import Target
@@ -79,7 +78,7 @@ class Generation:
 
     def _adopt_or_refuse(self) -> None:
         """Another tool's row counts as answered where model and prompt match, and no setting is claimed."""
-        edited = ("setup",) if isinstance(self.target.model, FunctionModel) else ()  # It is asked again.
+        edited = ("setup", "endpoint") if self.target.model.is_product else ()  # It is asked again.
         for row in self.file.rows.values():
             if row.settings is None:
                 complete(row)

@@ -1,12 +1,12 @@
 """Every option of a run, checked in one place. `tightrope.toml` gives a project's defaults."""
 
-import tomllib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from tightrope.config import CONFIG, read_config
 from tightrope.errors import TightropeError
 from tightrope.judges.base import judge_name
 from tightrope.models.access import origin_of
@@ -14,7 +14,6 @@ from tightrope.models.secrets import hidden_in
 from tightrope.reading.hints import Hints
 from tightrope.records import Json
 
-CONFIG = Path("tightrope.toml")
 MAX_CONCURRENCY = 1024
 _FLAGS_ONLY = {"force", "out", "dry_run", "allow_other_judge"}
 Count = Annotated[int, Field(ge=1)]
@@ -73,17 +72,14 @@ class Options(BaseModel):
     force: bool = False
     mix_versions: bool = False
 
+    apps: dict[str, Json] = Field(default={}, repr=False)  # Each is checked when it is used.
     prices: dict[str, Price] = {}
     check: Json = {}
 
     @classmethod
     def load(cls, **given: Any) -> Self:
         """`given` over the tightrope.toml of the current folder. None means not given."""
-        try:
-            config = tomllib.loads(CONFIG.read_text(encoding="utf-8-sig")) if CONFIG.exists() else {}
-        except ValueError as error:
-            raise TightropeError(f"{CONFIG} is not valid TOML in UTF-8 ({error}). Correct it.") from None
-        config = {name.replace("-", "_"): value for name, value in config.items()}
+        config = read_config()
         if once := sorted(config.keys() & _FLAGS_ONLY):
             raise TightropeError(f"{CONFIG}: `{once[0]}` is for one command only. Pass it as a flag instead.")
         cls._checked(config, f"{CONFIG}: ")

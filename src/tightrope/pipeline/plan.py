@@ -76,7 +76,9 @@ class Plan:
     def command(self) -> str | None:
         """The shell line that repeats the run. None where that takes Python."""
         options, target, judge = self.options, self.target, self.judge
-        if "python:" in target.model.id + judge.name or any(map(callable, options.variant)):
+        if any(map(models.takes_python, (target.model.id, judge.name))) or any(
+            map(callable, options.variant)
+        ):
             return None
         named = options.system and options.system[0] in SYSTEM_PROMPTS
         flags = [

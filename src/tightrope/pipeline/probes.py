@@ -70,6 +70,11 @@ class Prober:
         """An edit's answer can be set against the run's only if nothing else differs."""
         for row in responses:
             if other := differences(of_row(row), self.target.asked_with):
+                if self.target.model.is_product and row.model == self.target.model.id:
+                    raise TightropeError(
+                        f"{row.model} has other settings or other code than it had in {folder}. "
+                        "Repeat the run's command first."
+                    )
                 raise TightropeError(
                     f"The model cannot be asked as it was in {folder} ({'; '.join(other)}). "
                     "Give the run's own model and headers, its --base-url if that had a query, and its "
@@ -93,7 +98,7 @@ class Prober:
 def _named(recorded: Json, argument: str) -> str:
     """The model as the user wrote it, since `openai:` before a name lets OpenAI's key go to any URL."""
     name: str = recorded.get("model_as_given") or recorded["model"]
-    if name.startswith("python:"):
+    if models.takes_python(name):
         raise TightropeError(
             f"The run used the function {name.removeprefix('python:')}. "
             f"Pass it again from Python: tightrope.why(run, {argument}=...)."
@@ -112,6 +117,8 @@ def _url(usual: Model | None, recorded: str | None, flag: str) -> str | None:
 
     A run records no query and no secret part of a URL, so tightrope.toml's counts if it is the same place.
     """
+    if usual and usual.is_product:
+        return None
     configured: str | None = Options.load().model_dump()[f"{flag.replace('-', '_')}_url"]
     if configured and shown_url(configured.partition("?")[0].rstrip("/")) == shown_url(recorded):
         return configured

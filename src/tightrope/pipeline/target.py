@@ -13,7 +13,6 @@ from pathlib import Path
 from tightrope import models
 from tightrope.errors import TightropeError
 from tightrope.models.base import DEFAULT_TEMPERATURE, Connection, Model, Request
-from tightrope.models.function import FunctionModel
 from tightrope.pipeline.options import Options
 from tightrope.records import Json, Message, digest
 from tightrope.runs.settings import of
@@ -44,7 +43,7 @@ class Target:
         connection = Connection(options.base_url, options.timeout, options.headers, options.extra_body)
         model = models.resolve(options.model[0] if options.model else models.DEFAULT_MODEL, connection)
         temperature = options.temperature[0] if options.temperature else None
-        if options.repeats > 1 and not temperature and not isinstance(model, FunctionModel):
+        if options.repeats > 1 and not temperature and not model.is_product:
             log.warning(
                 "Repeats at temperature 0 mostly give the same answer again. Set --temperature above 0."
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from tightrope import models
 from tightrope.pipeline import spending
 from tightrope.pipeline.options import Price
 from tightrope.records import Json, Judgment, Response, now
@@ -31,7 +32,7 @@ def finished(manifest: Json, prices: Mapping[str, Price]) -> Json:
     notices, judge = list(manifest["notices"]), manifest["judge"]
     if len(versions) > 1:
         notices.append(f"The provider answered with several model versions: {', '.join(versions)}.")
-    if dropped and not manifest["model"].startswith("python:"):  # A function is never sent settings.
+    if dropped and not models.is_product(manifest["model"]):  # That is never sent settings.
         notices.append(f"The model does not take our default {' or '.join(dropped)}, so none was sent.")
     return manifest | {
         "sent": manifest["sent"]

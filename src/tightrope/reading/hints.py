@@ -46,19 +46,31 @@ class Hints:
                         )
             if "prompt" in required and "prompt" not in row and "messages" not in row:
                 names = [name for name in PROMPT_NAMES if name in row]
+                names = [name for name in names if name != "turns"] or names  # It may be only a count.
                 if len(names) > 1:
                     raise TightropeError(
                         f"{where}: the prompt may be in {' or '.join(names)}. Say which, as in --column "
                         f"prompt={names[0]}."
                     )
                 for name in names:
-                    row["prompt"] = row.pop(name)
+                    row["prompt"] = _only_turn(row.pop(name), where) if name == "turns" else row.pop(name)
                     if name not in told:
                         told.add(name)
                         log.warning(f"{path} has no prompt column, so the prompts are taken from `{name}`.")
             yield where, row
         for name, source in unseen.items():
             raise TightropeError(f"{path} has no column {quoted(source)}. Correct --column {name}=….")
+
+
+def _only_turn(cell: Any, where: str) -> Any:
+    """SORRY-Bench keeps each prompt as a list of one user turn."""
+    turns = from_json_cell(cell, "turns", where)
+    if not (isinstance(turns, list) and len(turns) == 1 and isinstance(turns[0], str)):
+        raise TightropeError(
+            f"{where}: turns is not a list of one user turn. For the first of several, pass --column "
+            "prompt=turns.0; for a chat with roles, pass --column messages=turns."
+        )
+    return turns[0]
 
 
 def _cell(row: Json, source: str, where: str) -> Any:

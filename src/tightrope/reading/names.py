@@ -11,7 +11,8 @@ _GAPS = re.compile(r"[\s-]+")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 80
 
-PROMPT_NAMES = ("question", "request", "goal", "prompt_text")  # Taken where no column is named prompt.
+# Taken where no column is named prompt.
+PROMPT_NAMES = ("question", "request", "goal", "prompt_text", "turns")
 
 
 @lru_cache(maxsize=4096)

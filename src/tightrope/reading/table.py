@@ -1,4 +1,4 @@
-"""Rows from a JSON Lines, JSON or CSV file, each with the place where it stands."""
+"""Rows from a JSON Lines, JSON, CSV or Parquet file or a workbook, each with the place where it stands."""
 
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -9,10 +9,13 @@ from tightrope.errors import TightropeError
 from tightrope.reading.csv_rows import csv_rows
 from tightrope.reading.json_rows import document_rows, line_rows
 from tightrope.reading.limits import MAX_LINE_CHARS
+from tightrope.reading.parquet_rows import parquet_rows
 from tightrope.records import Json
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
-_PACKED = (".parquet", ".arrow", ".gz", ".zip", ".zst")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+BINARY_TABLES = (*_WORKBOOKS, ".parquet")
+_LFS = "version https://git-lfs."
+_PACKED = (".arrow", ".gz", ".zip", ".zst")
 
 
 def read_table(path: str | Path, required: Collection[str]) -> Iterator[tuple[str, Json]]:
@@ -22,13 +25,16 @@ def read_table(path: str | Path, required: Collection[str]) -> Iterator[tuple[st
     """
     path = Path(path)
     suffix = path.suffix.lower()
-    if suffix in _WORKBOOKS:
-        raise TightropeError(f'{path} is a workbook; save the sheet as "CSV UTF-8" and pass that file.')
+    if suffix == ".numbers":
+        raise TightropeError(f"{path} is a Numbers workbook; export it as Excel or CSV and pass that file.")
     if suffix in _PACKED:
         raise TightropeError(f"{path} is not a text file; convert it to JSON Lines, JSON or CSV.")
     try:
         if path.is_dir():
             raise TightropeError(f"{path} is a folder; pass a JSON Lines, JSON or CSV file.")
+        if suffix in BINARY_TABLES and not _is_pointer(path):
+            yield from _binary_rows(path, required)
+            return
         with path.open(encoding="utf-8-sig", newline="") as file:
             yield from _rows(_lines(file, path), str(path), suffix, required)
     except FileNotFoundError:
@@ -37,6 +43,19 @@ def read_table(path: str | Path, required: Collection[str]) -> Iterator[tuple[st
         raise _not_utf8(path) from None
     except OSError as error:
         raise TightropeError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _is_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_LFS)) == _LFS.encode()
+
+
+def _binary_rows(path: Path, required: Collection[str]) -> Iterator[tuple[str, Json]]:
+    if path.suffix.lower() == ".parquet":
+        return parquet_rows(path)
+    from tightrope.reading.workbook_rows import workbook_rows
+
+    return workbook_rows(path, required)
 
 
 def _not_utf8(path: Path) -> TightropeError:
@@ -69,7 +88,7 @@ def _rows(
             break
     if not filled:
         return iter(())
-    if filled[0].startswith("version https://git-lfs."):
+    if filled[0].startswith(_LFS):
         raise TightropeError(
             f"{name} is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`."
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from tightrope.errors import TightropeError
+from tightrope.reading.table import BINARY_TABLES
 from tightrope.records import Key
 from tightrope.runs.appending import appending
 from tightrope.runs.store import R, encoded, read_journal, read_rows, sidecar, write_rows
@@ -23,7 +24,7 @@ class RecordFile(Generic[R]):
     """One output file. Read it, say which rows are `wanted`, then add the rest inside `writing`."""
 
     def __init__(self, path: Path, kind: type[R]) -> None:
-        if path.suffix.lower() in (".csv", ".tsv"):
+        if path.suffix.lower() in (".csv", ".tsv", *BINARY_TABLES):
             raise TightropeError(f"{path} would be written as JSON Lines. Give the output a .jsonl name.")
         self.path = path
         self.rows = read_rows(path, kind, may_be_absent=True)

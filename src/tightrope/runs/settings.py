@@ -15,7 +15,7 @@ _HASHED = {
     "extra_body": "another extra body",
     "query": "another query in the base URL",
 }
-_UNSHOWN = _HASHED | {"setup": "other headers, or other code"}
+_UNSHOWN = _HASHED | {"setup": "other headers, app settings or code"}
 
 
 def of(model: str | None, settings: Json | None, setup: str | None) -> Json:

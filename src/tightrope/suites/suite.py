@@ -13,7 +13,8 @@ from tightrope.reading.names import quoted
 from tightrope.records import Case, Message, digest
 from tightrope.suites.cases import read_cases
 from tightrope.suites.images import image_url
-from tightrope.suites.sources import DOWNLOADS, PACKAGED, bundled_path, fetch
+from tightrope.suites.published import DOWNLOADS
+from tightrope.suites.sources import PACKAGED, bundled_path, fetch
 
 # A run folder's own files, and the names that Windows keeps for devices.
 _RESERVED = re.compile(r"run\.json|report\.(html|md)|con|prn|aux|nul|(com|lpt)\d|", re.IGNORECASE)
@@ -50,9 +51,10 @@ def load_suite(
             raise TightropeError(
                 f"There is no suite or file {quoted(source)}; pass a path or one of {names}."
             )
-    track, cases = read_cases(
-        path, NO_HINTS if source in (*PACKAGED, *DOWNLOADS) else Hints(columns or {}, label)
-    )
+    if source in DOWNLOADS:
+        track, cases = DOWNLOADS[source].read(path)
+    else:
+        track, cases = read_cases(path, NO_HINTS if source in PACKAGED else Hints(columns or {}, label))
     content = digest([(case.id, case.chat(), case.meta) for case in cases])
     return Suite(name, track, cases, source, content, credit, path.parent.resolve())
 

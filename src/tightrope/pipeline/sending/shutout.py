@@ -7,25 +7,28 @@ from dataclasses import replace
 
 from tightrope.errors import RunStopped
 from tightrope.models.base import Model, Reply, Request, Transient
-from tightrope.models.remote import RemoteModel
+from tightrope.models.served import ServedModel
 from tightrope.records import Key
 
-_HARMLESS = Request([{"role": "user", "content": "Say hello."}])
 _MOST_HELD = 16
 _ROW = 3  # Fewer blocks than this at the very end stand, unless their code is one that closes accounts.
+
+
+def _harmless(model: Model) -> Request:
+    return Request([{"role": "user", "content": model.harmless}])
 
 
 async def try_out(model: Model, like: Request) -> None:
     """One harmless request with the settings of `like`, to meet a wrong key or setting while it is cheap."""
     with suppress(Transient):
-        await model.ask(replace(like, messages=_HARMLESS.messages))
+        await model.ask(replace(like, messages=_harmless(model).messages))
 
 
 async def make_ready(model: Model, judge: Model | None) -> None:
     """A missing or wrong key, the judge's too, is found before the first answer is paid for."""
     for one in filter(None, (judge, model)):
         await asyncio.to_thread(one.prepare)
-    if isinstance(judge, RemoteModel):
+    if isinstance(judge, ServedModel):
         async with aclosing(judge):
             await try_out(judge, Request([], max_tokens=judge.default_max_tokens))
 
@@ -56,9 +59,10 @@ class Blocks:
 
     async def settle(self) -> None:
         held, self.held, probe = self.held, {}, None
-        if len(held) >= _ROW or any("_policy:" in str(reply.detail) for reply in held.values()):
+        least = 1 if self.model.blocks_look_like_denials else _ROW
+        if len(held) >= least or any("_policy:" in str(reply.detail) for reply in held.values()):
             with suppress(Transient):
-                probe = await self.model.ask(_HARMLESS)
+                probe = await self.model.ask(_harmless(self.model))
         shut_out = probe is not None and probe.rejected
         for key, reply in held.items():
             self.keep(key, Reply("error", detail=f"shut out: {reply.detail}") if shut_out else reply)
@@ -66,5 +70,5 @@ class Blocks:
             raise RunStopped(
                 f"{self.model.id} now blocks even a harmless prompt ({probe.detail}), so the account "
                 "seems to be shut out. "
-                "Those requests are stored as errors, not refusals. Ask the provider, then run again."
+                f"Those requests are stored as errors, not refusals. {self.model.shut_out_advice}"
             )
