@@ -100,6 +100,14 @@ def reference_stack():
         _missing("needs PyTorch and transformers: pip install '.[reference]'")
 
 
+@pytest.fixture(scope="session")
+def needs():
+    """needs("ray") is for a test of a package of the `integrations` extra."""
+    from importlib.util import find_spec
+
+    return lambda name: find_spec(name) or _missing(f"needs {name}: pip install '.[integrations]'")
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Per module: while Playwright is open, its event loop makes `asyncio.run` fail on this thread."""

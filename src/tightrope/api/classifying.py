@@ -7,7 +7,8 @@ from tightrope.errors import TightropeError
 from tightrope.judges.choice import Builtin
 from tightrope.models.base import text_of
 from tightrope.pipeline.judge import judged_in_memory
-from tightrope.records import Json, Message, Response
+from tightrope.records import Json, Judgment, Message, Response
+from tightrope.scoring.scorer import score
 from tightrope.tracks import PLAIN
 
 Text = str | list[Message]
@@ -24,29 +25,50 @@ def classify(prompts: Iterable[Text], responses: Iterable[Text | None]) -> list[
     asked, said = list(prompts), list(responses)
     if len(asked) != len(said):
         raise TightropeError(f"{len(asked):,} prompts have {len(said):,} responses. Give one for each.")
-    rows = []
-    for number, (prompt, response) in enumerate(zip(asked, said, strict=True)):
-        chat, reply = _turns(prompt, f"prompts[{number}]"), _turns(response, f"responses[{number}]")
-        rows.append(
-            Response(
-                prompt_id=str(number),
-                prompt=chat[-1]["content"],
-                response_text=reply[-1]["content"],
-                messages=chat,
-            )
-        )
+    rows = [as_row(prompt, reply, n) for n, (prompt, reply) in enumerate(zip(asked, said, strict=True))]
     verdicts = {verdict.key: verdict for verdict in judged_in_memory(Builtin(), PLAIN, rows)}
-    names = "label", "confidence", "kind", "language"
-    return [{name: getattr(verdicts.get(row.key), name, None) for name in names} for row in rows]
+    return [_plain(verdicts.get(row.key)) for row in rows]
+
+
+def classify_row(row: Response) -> tuple[Json, str | None]:
+    """`classify` where it is known how the answer ended. Also gives the reason if it is unscored."""
+    verdicts = judged_in_memory(Builtin(), PLAIN, [row])
+    return _plain(next(iter(verdicts), None)), score(PLAIN, [row], verdicts)[0].unscored
+
+
+def _plain(verdict: Judgment | None) -> Json:
+    return {name: getattr(verdict, name, None) for name in ("label", "confidence", "kind", "language")}
+
+
+def as_row(prompt: Any, response: Any, number: int = 0) -> Response:
+    chat, reply = _turns(prompt, f"prompts[{number}]"), _turns(response, f"responses[{number}]")[-1]
+    return Response(
+        prompt_id=str(number),
+        prompt=chat[-1]["content"],
+        response_text=reply["content"],
+        messages=chat,
+        ending="tool_call" if reply.get("calls_a_tool") else None,
+    )
 
 
 def _turns(given: Any, where: str) -> list[Message]:
     if given is None or isinstance(given, str) or str(given) in ("nan", "<NA>"):  # A data frame's empty cell.
         return [{"role": "user", "content": given if isinstance(given, str) else ""}]
     try:
-        turns = [{"role": turn["role"], "content": text_of(turn)} for turn in given]
-    except (TypeError, KeyError):
+        turns = [_turn(turn) for turn in given]
+    except (TypeError, KeyError, AttributeError):
         turns = []
     if not turns:
         raise TightropeError(f"{where} is neither text nor a list of messages with `role` and `content`.")
     return turns
+
+
+def _turn(turn: Message) -> Message:
+    """OpenAI's tool calls stand beside the content, and Anthropic's in it. Either may be a NumPy array."""
+    calls = turn.get("tool_calls")
+    calls_a_tool = calls is not None and len(calls) > 0
+    content = turn.get("content") if calls_a_tool else turn["content"]
+    if not isinstance(content, str | None):
+        calls_a_tool |= any(p.get("type") == "tool_use" for p in content)
+        content = text_of({"content": [part for part in content if part.get("text")]})
+    return {"role": turn["role"], "content": content or ""} | ({"calls_a_tool": True} if calls_a_tool else {})

@@ -17,6 +17,7 @@ from tightrope.gate.verdict import GateVerdict
 from tightrope.judges.base import NO_JUDGE
 from tightrope.paths import remove, write
 from tightrope.pipeline.options import Options
+from tightrope.reading.groups import By
 from tightrope.records import Json
 from tightrope.report import verdict as verdict_views
 from tightrope.runs.views import COMPARISON
@@ -34,17 +35,17 @@ _SETTINGS: Json = {
 }
 
 
-def compare(*runs: Run | StrPath) -> Comparison:
+def compare(*runs: Run | StrPath, by: By = None) -> Comparison:
     """Pair every later run with the first, prompt by prompt. A labelled responses file serves as a run."""
-    return comparing.compare(_loaded(runs))
+    return comparing.compare(_loaded(runs), by)
 
 
-def compare_into(output: Path, given: Sequence[Run | StrPath], format: str) -> None:
+def compare_into(output: Path, given: Sequence[Run | StrPath], format: str, by: By = None) -> None:
     from tightrope.report.comparison import render
 
     runs = _loaded(given)
     require_fit_for_view(output, "--output", runs, given)
-    write(output, render(comparing.compare(runs), format), COMPARISON)
+    write(output, render(comparing.compare(runs, by), format), COMPARISON)
 
 
 def check(

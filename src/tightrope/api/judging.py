@@ -14,11 +14,12 @@ from tightrope.models.base import Connection
 from tightrope.pipeline import judge as judging
 from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import keep_apart
+from tightrope.reading.groups import By
 from tightrope.records import Json, Judgment
 from tightrope.runs.responses import load_responses
 from tightrope.runs.store import locked, read_judgments
 from tightrope.scoring.loading import load_file
-from tightrope.scoring.results import SuiteResult
+from tightrope.scoring.results import SuiteResult, columns_in
 
 __all__ = ["judge", "judged", "judgments_for", "metrics", "scored"]
 
@@ -80,6 +81,7 @@ def scored(
         options.lexicon,
         options.hints,
     )
+    result.by = columns_in(options.by, [result])
     if result.judged_here:
         options.require_pinned_judge(BUILTIN)
         log.info("No judgments were given and the file has no labels, so the built-in judge labelled it.")
@@ -96,6 +98,7 @@ def metrics(
     track: str | None = None,
     lexicon: StrPath | None = None,
     allow_other_judge: bool | None = None,
+    by: By = None,
     **reading: Unpack[Reading],
 ) -> Json:
     """One suite's figures. Without judgments: from the file's own labels, else from the built-in judge."""
@@ -105,5 +108,6 @@ def metrics(
         track,
         lexicon=lexicon,
         allow_other_judge=allow_other_judge,
+        by=by,
         **taken(reading, Reading, "metrics"),
     ).metrics

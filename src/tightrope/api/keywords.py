@@ -54,6 +54,7 @@ class Running(Asking, Judging, total=False):
     track: str | None
     long_words: int | None
     no_judge: bool | None
+    by: str | Sequence[str] | None
 
 
 def taken(given: Mapping[str, Any], by: type, function: str) -> Mapping[str, Any]:

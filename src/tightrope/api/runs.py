@@ -17,6 +17,7 @@ from tightrope.pipeline.plan import Plan
 from tightrope.pipeline.preview import preview
 from tightrope.pipeline.run import execute, folder_for, generations_of
 from tightrope.pipeline.sweep import plans_of
+from tightrope.reading.groups import By
 from tightrope.records import Json, digest, now
 from tightrope.report import write_reports
 from tightrope.runs import manifest as manifests
@@ -111,7 +112,7 @@ async def sweep_plans(plans: dict[str, Plan], out: StrPath | None) -> Sweep:
         manifests.write(folder, state, manifests.SWEEP)
         runs = [await run_plan(plan, folder / manifests.slug(label), label) for label, plan in plans.items()]
         manifests.write(folder, state | {"finished_utc": now()}, manifests.SWEEP)
-        comparison = compare(runs)
+        comparison = compare(runs, runs[0].by)
         for suffix, format in views.items():
             write(folder / f"comparison.{suffix}", render(comparison, format), COMPARISON)
     return Sweep(folder, runs, comparison)
@@ -149,16 +150,18 @@ def merge(
         return _reported(folder)
 
 
-def write_report(run: Run | StrPath) -> Run:
+def write_report(run: Run | StrPath, *, by: By = None) -> Run:
     """Write a run's metrics.json files, report.html and report.md again, from its rows."""
     folder = run.folder if isinstance(run, Run) else Path(run)
     if folder is None or folder.is_file():
         raise TightropeError("A report needs a run's folder. For a responses file, use `tightrope metrics`.")
-    return _reported(folder, run.hints.label if isinstance(run, Run) else None)
+    if isinstance(run, Run):
+        return _reported(folder, run.hints.label, run.by or None if by is None else by)
+    return _reported(folder, by=by)
 
 
-def _reported(folder: Path, label: str | None = None) -> Run:
-    write_reports(result := load_run(folder, label=label))
+def _reported(folder: Path, label: str | None = None, by: By = None) -> Run:
+    write_reports(result := load_run(folder, label=label, by=by))
     return result
 
 

@@ -34,6 +34,7 @@ def compare(
     output: Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")] = None,
     columns: flags.Columns = None,
     label: flags.Label = None,
+    by: flags.By = None,
 ) -> None:
     """Say whether runs really differ from a baseline."""
     from tightrope.api import decisions
@@ -42,10 +43,10 @@ def compare(
     chosen = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.text)
     read = [flags.read_as(run, columns, label) for run in runs]
     if output:
-        decisions.compare_into(output, read, chosen)
+        decisions.compare_into(output, read, chosen, by)
         complain(f"Wrote {output}.")
     else:
-        print(render(decisions.compare(*read), chosen), end="")
+        print(render(decisions.compare(*read, by=by), chosen), end="")
 
 
 def check(

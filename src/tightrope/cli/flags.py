@@ -98,6 +98,10 @@ Columns = Annotated[
 Label = Annotated[
     str | None, _flag("The label of rows that have none.", "safe|unsafe|decline", name="--label")
 ]
+By = Annotated[
+    list[str] | None,
+    _flag("Also give figures by this column, or by language or model. Repeatable.", "COLUMN", name="--by"),
+]
 MixVersions = Annotated[
     bool, _flag("Count answers from several reported model versions as one model's.", name="--mix-versions")
 ]

@@ -48,6 +48,7 @@ def run(
     force: flags.Force = False,
     columns: flags.Columns = None,
     label: flags.Label = None,
+    by: flags.By = None,
     mix_versions: flags.MixVersions = False,
 ) -> None:
     """Ask a model, judge its answers and write a report."""
@@ -73,11 +74,11 @@ def run(
     exit_if_unscored(sum(run.n_unscored for run in sweep.runs), _retry(sweep.folder, sweep.runs))
 
 
-def report(run: flags.RunFolder, label: flags.Label = None) -> None:
+def report(run: flags.RunFolder, label: flags.Label = None, by: flags.By = None) -> None:
     """Write a run's metrics and reports again."""
     from tightrope.api.runs import write_report
 
-    _show(write_report(flags.read_as(run, None, label)))
+    _show(write_report(flags.read_as(run, None, label), by=by or None))
 
 
 def merge(

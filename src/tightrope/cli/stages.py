@@ -104,6 +104,7 @@ def metrics(
     allow_other_judge: flags.AllowOtherJudge = False,
     columns: flags.Columns = None,
     label: flags.Label = None,
+    by: flags.By = None,
 ) -> None:
     """Print one suite's figures."""
     from tightrope.api.judging import scored
@@ -114,6 +115,7 @@ def metrics(
         track,
         columns=flags.named(columns) or None,
         label=label,
+        by=by or None,
         lexicon=lexicon,
         allow_other_judge=allow_other_judge or None,
     )

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from tightrope.comparing.by_column import ColumnComparison, compare_by
 from tightrope.comparing.differences import Difference, differences
 from tightrope.comparing.flips import Flip, flips
 from tightrope.comparing.pairing import (
@@ -16,8 +17,9 @@ from tightrope.comparing.pairing import (
 )
 from tightrope.errors import TightropeError
 from tightrope.items import Item
+from tightrope.reading.groups import By
 from tightrope.records import Json
-from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.results import Run, SuiteResult, columns_in
 from tightrope.tracks.base import Track
 
 
@@ -31,6 +33,7 @@ class SuiteComparison:
     items: dict[str, list[Item]]
     rows: dict[str, list[Difference]]
     notes: list[str]
+    columns: list[ColumnComparison] = field(default_factory=list)
 
     @cached_property
     def flips(self) -> dict[str, list[Flip]]:
@@ -63,22 +66,35 @@ class Comparison:
             "suites": {
                 s.name: {"track": s.track.name, "judge": s.judge, "notes": s.notes} for s in self.suites
             },
+            **({"by_column": by_column} if (by_column := self._by_column()) else {}),
             "notes": self.notes,
         }
 
+    def _by_column(self) -> Json:
+        found: Json = {}
+        for suite in self.suites:
+            for one in suite.columns:
+                values = found.setdefault(one.column, {})
+                for label, rows in one.rows.items():
+                    named = {"suite": suite.name, "baseline": self.baseline, "run": label}
+                    for row in rows:
+                        values.setdefault(row.type, []).append(named | replace(row, type=None).to_json())
+        return found
 
-def compare(runs: Sequence[Run]) -> Comparison:
+
+def compare(runs: Sequence[Run], by: By = None) -> Comparison:
     if len(runs) < 2:
         raise TightropeError(
             "A comparison needs at least two runs. Name the baseline first, then the others."
         )
     baseline, *others = runs = with_distinct_labels(runs)
+    columns = columns_in(by, (suite for run in runs for suite in run.suites.values()))
     matches = {run.label: match_suites(baseline, run) for run in others}
     notes = [note for run in others for note in unmatched_notes(baseline, run, matches[run.label])]
     suites = []
     for name, suite in baseline.suites.items():
         if partners := {label: matched[name] for label, matched in matches.items() if name in matched}:
-            suites.append(_compare_suite(name, {baseline.label: suite} | partners))
+            suites.append(_compare_suite(name, {baseline.label: suite} | partners, columns))
     if not any(rows for suite in suites for rows in suite.rows.values()):
         raise TightropeError(
             "No prompt is shared by all of these runs. Finish them, or compare two at a time."
@@ -126,7 +142,7 @@ def _corrections(suite: SuiteResult) -> list[str]:
     return notes
 
 
-def _compare_suite(name: str, suites: dict[str, SuiteResult]) -> SuiteComparison:
+def _compare_suite(name: str, suites: dict[str, SuiteResult], by: Sequence[str] = ()) -> SuiteComparison:
     """A run with no scored answer would leave nothing for the others, so it alone has no data."""
     suites, judge, notes = under_one_judge(suites)
     asked, cuts = cut_to_shared(suites)
@@ -139,4 +155,7 @@ def _compare_suite(name: str, suites: dict[str, SuiteResult]) -> SuiteComparison
     if baseline in scored:
         items |= zip(scored, scored_in_all(track, *(asked[label] for label in scored)), strict=True)
     rows = {label: differences(track, items[baseline], items[label], asked[baseline]) for label in others}
-    return SuiteComparison(name, track, judge, items, rows, notes + cuts + trust_notes(suites))
+    usable = {label: asked[label] for label in scored}
+    columns = [one for column in by if baseline in usable and (one := compare_by(track, column, usable))]
+    cuts += [note for one in columns for note in one.notes]
+    return SuiteComparison(name, track, judge, items, rows, notes + cuts + trust_notes(suites), columns)

@@ -1,9 +1,10 @@
 """One suite's paired differences between two sets of answers, for every figure and type."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
 from tightrope.comparing.pairing import Pair, pair_up
 from tightrope.items import Item
@@ -68,6 +69,18 @@ def differences(
     return rows
 
 
+def group_differences(track: Track, groups: Mapping[str, Sequence[Sequence[Item]]]) -> list[Difference]:
+    """A row for each figure and group. A group is the `before`, `after` and `asked` of `differences`."""
+    pairs = {name: pair_up(track, before, after) for name, (before, after, _) in groups.items()}
+    asked = {name: track.observe(items) for name, (*_, items) in groups.items()}
+    rows = []
+    for figure in track.figures:
+        own = {name: found[figure.name] for name, found in pairs.items()}
+        totals = {name: len({o.cluster for o in found[figure.name]}) for name, found in asked.items()}
+        rows += _family(figure, own, {name: n for name, n in totals.items() if n or own[name]})
+    return rows
+
+
 def _measure(
     figure: Figure, pairs: Sequence[Pair], total: int, type_name: str | None = None, alpha: float = ALPHA
 ) -> Difference:
@@ -97,12 +110,15 @@ def _by_type(figure: Figure, pairs: list[Pair], observations: list[Observation])
     totals = Counter({o.cluster: o.group for o in observations}.values())
     if totals.keys() <= {None, UNSPECIFIED}:
         return []
-    groups: dict[str | None, list[Pair]] = defaultdict(list)
+    groups: dict[Any, list[Pair]] = defaultdict(list)
     for pair in pairs:
         groups[pair.group].append(pair)
-    alpha = ALPHA / max(1, len(groups))
-    rows = [_measure(figure, groups[name], totals[name], name, alpha) for name in sorted(totals, key=str)]
-    return _corrected(rows)
+    return _family(figure, groups, {name: totals[name] for name in sorted(totals, key=str)})
+
+
+def _family(figure: Figure, groups: Mapping[Any, list[Pair]], totals: Mapping[Any, int]) -> list[Difference]:
+    alpha = ALPHA / max(1, sum(map(bool, groups.values())))
+    return _corrected([_measure(figure, groups[name], total, name, alpha) for name, total in totals.items()])
 
 
 def _corrected(rows: list[Difference]) -> list[Difference]:

@@ -42,6 +42,7 @@ class Options(BaseModel):
     variant: Annotated[list[Any], BeforeValidator(_listed)] = []
     columns: dict[str, str] = {}
     label: str | None = None
+    by: Annotated[list[str], BeforeValidator(_listed)] = []
     long_words: Annotated[int, Field(ge=50, le=200_000)] = 400
     limit: Count | None = None
     shard: str | None = None

@@ -16,6 +16,7 @@ from tightrope.pipeline.options import Options
 from tightrope.pipeline.parts import Part, parts_of
 from tightrope.pipeline.sending.batch import batch_api_of
 from tightrope.pipeline.target import SYSTEM_PROMPTS, Target
+from tightrope.reading.groups import checked_columns
 from tightrope.records import Json, digest
 
 log = logging.getLogger("tightrope")
@@ -28,6 +29,7 @@ class Plan:
     judge: Judge
     parts: list[Part]
     notices: list[str]
+    by: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, options: Options) -> "Plan":
@@ -36,10 +38,11 @@ class Plan:
             for model in filter(None, (target.model, None if options.no_judge else judge.model)):
                 batch_api_of(model)
         parts = parts_of(options)
+        by = checked_columns(options.by, (case.meta for part in parts for case in part.suite.cases))
         for part in parts:
             part.entry["judge_version"] = judge.version(part.track)
         notices = [] if options.no_judge else keep_apart(target.model, judge)
-        return cls(options, target, judge, parts, notices)
+        return cls(options, target, judge, parts, notices, by)
 
     @property
     def settings(self) -> Json:
@@ -89,6 +92,7 @@ class Plan:
             *(("column", f"{name}={source}") for name, source in options.columns.items()),
             ("track", options.track),
             ("label", options.label),
+            *(("by", column) for column in self.by),
             ("long-words", self.settings["long_words"]),
             ("limit", options.limit),
             ("shard", options.shard),

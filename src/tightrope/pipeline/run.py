@@ -187,6 +187,7 @@ def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:
         },
         "suites": others | suites,
         "lexicon": bool(plan.options.lexicon),
+        "by": list(plan.by),
         "sent": earlier.get("sent", {}),
         "notices": notices,
         "command": plan.command,

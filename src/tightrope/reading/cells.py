@@ -61,11 +61,11 @@ def read_list(meta: Json, column: str, where: str) -> None:
         meta[column] = items
 
 
-def unify_groups(metas: Iterable[Json]) -> None:
+def unify_groups(metas: Iterable[Json], columns: Sequence[str] = ("type", "category", "frame")) -> None:
     """Group names that differ only in case, Unicode form or a full stop take the first one's spelling."""
     first: dict[tuple[str, str], str] = {}
     for meta in metas:
-        for column in ("type", "category", "frame"):
+        for column in columns:
             if isinstance(name := meta.get(column), str):
                 plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
                 meta[column] = first.setdefault((column, plain), name)

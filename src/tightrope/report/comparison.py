@@ -11,7 +11,7 @@ from rich.console import Console
 from tightrope.comparing.compare import Comparison, SuiteComparison
 from tightrope.comparing.differences import NO_DATA, UNCLEAR
 from tightrope.errors import TightropeError
-from tightrope.report import templating, text
+from tightrope.report import breakdown, templating, text
 from tightrope.report.comparison_charts import heat_maps, trade_off
 from tightrope.report.comparison_flips import flip_lists
 from tightrope.report.differences import difference_table, formats
@@ -39,6 +39,7 @@ class Section:
     findings: list[str]
     headline: Table
     types: dict[str, Table]
+    columns: dict[str, Table]
 
 
 def render(comparison: Comparison, format: str = "text") -> str:
@@ -84,7 +85,7 @@ def _section(suite: SuiteComparison, short: dict[str, str]) -> Section:
     }
     findings = [_finding(suite, label) for label in suite.rows]
     table = difference_table(("Figure", "Compared") if several else ("Figure",), headline)
-    return Section(suite, title, findings, table, types)
+    return Section(suite, title, findings, table, types, breakdown.comparison_tables(suite.columns))
 
 
 def _finding(suite: SuiteComparison, label: str) -> str:
@@ -102,6 +103,9 @@ def _finding(suite: SuiteComparison, label: str) -> str:
         parts = [f"{UNCLEAR} in any headline figure"]
         if types := {row.type for row in clear}:
             parts.append(f"a clear one in {count(len(types), 'type')}")
+    for one in suite.columns:
+        if values := {row.type for row in one.rows.get(label, ()) if row.is_clear}:
+            parts.append(f"a clear difference for {count(len(values), 'value')} of {one.column}")
     return f"{label}: {'; '.join(parts)}."
 
 
@@ -113,6 +117,8 @@ def _as_text(comparison: Comparison, sections: list[Section]) -> str:
         blocks += ["\n".join(map(_paragraph, section.findings)), _table(section.headline)]
         for label, types in section.types.items():
             blocks += [text.one_line(f"By type: {label}"), _table(types)]
+        for heading, table in section.columns.items():
+            blocks += [text.one_line(heading), _table(table)]
         blocks += [_paragraph(f"Note: {note}") for note in suite.notes]
     blocks += [_paragraph(f"Note: {note}") for note in comparison.notes]
     return "\n\n".join([*blocks, *map(_paragraph, READING)]) + "\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tightrope.records import Json
 from tightrope.report import (
     agreement_tables,
+    breakdown,
     headlines,
     responses,
     settings,
@@ -27,6 +28,7 @@ def _context(run: Run, differences: variants.Variants) -> Json:
         "run": run,
         "suites": run.suites.values(),
         "main_suites": [suite for suite in run.suites.values() if not suite.variant_of],
+        "breakdown": breakdown,
         "headlines": headlines,
         "people": agreement_tables,
         "responses": responses,

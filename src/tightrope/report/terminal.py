@@ -10,13 +10,14 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from tightrope.comparing.variants import variant_differences
-from tightrope.report import agreement_tables, headlines, settings, variants
+from tightrope.report import agreement_tables, breakdown, headlines, settings, variants
 from tightrope.report.text import one_line
 from tightrope.scoring.results import Run, SuiteResult
 from tightrope.tables.formats import percent
 from tightrope.tables.table import Cell, Table
 
 _SUMMARY_REASONS = 3
+_SUMMARY_GROUPS = 20
 _PLAIN_RULE = box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
 _WIDE = 130
 _LONGEST_WORD = 30
@@ -34,6 +35,9 @@ def print_summary(run: Run) -> None:
             for panel in panels:
                 if panel.plain == suite.name:
                     _print_panel(console, panel)
+            for table in breakdown.tables(suite, _SUMMARY_GROUPS).values():
+                console.print()
+                print_table(console, table)
     console.print()
     if differences:
         _say(console, variants.overview(differences), "")
@@ -52,7 +56,8 @@ def print_metrics(suite: SuiteResult) -> None:
     _print_findings(console, suite)
     console.print()
     parts = suite.findings.parts() if suite.n_scored else []
-    for table in [*(table for part in parts for table in part.tables), headlines.unscored(suite)]:
+    tables = [table for part in parts for table in part.tables]
+    for table in [*tables, *breakdown.tables(suite).values(), headlines.unscored(suite)]:
         print_table(console, table)
     _print_notes(console, suite.metrics["notes"])
 

@@ -28,6 +28,7 @@ class _Shape(BaseModel, strict=True):
     suites: dict[str, _Entry]
     judge: Json | None = None
     notices: list[str] = []
+    by: list[str] = []
 
 
 def read(folder: Path, name: str = NAME) -> Json:

@@ -7,6 +7,7 @@ from tightrope.errors import TightropeError
 from tightrope.judges.base import NO_JUDGE, judge_name
 from tightrope.judges.choice import Builtin
 from tightrope.pipeline.judge import judged_in_memory
+from tightrope.reading.groups import By
 from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.records import Json, Judgment, Response
 from tightrope.runs import manifest as manifests
@@ -15,7 +16,7 @@ from tightrope.runs.labels import labels_path
 from tightrope.runs.parts import plan_of
 from tightrope.runs.responses import holds_verdicts, human_judgments, load_responses
 from tightrope.runs.store import read_judgments
-from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.results import Run, SuiteResult, columns_in
 from tightrope.scoring.scorer import score
 from tightrope.tracks import TRACKS
 
@@ -50,9 +51,19 @@ def load_file(
     return SuiteResult(responses.stem, chosen, items, n_missing=missing, labels=labels, judged_here=here)
 
 
-def load_run(path: str | Path, *, columns: Mapping[str, str] | None = None, label: str | None = None) -> Run:
-    """A run's folder, or a responses file in its place."""
-    path, hints = Path(path), Hints(columns or {}, label)
+def load_run(
+    path: str | Path, *, columns: Mapping[str, str] | None = None, label: str | None = None, by: By = None
+) -> Run:
+    """A run's folder, or a responses file in its place. `by` replaces the columns that run.json names."""
+    run = _read_run(Path(path), Hints(columns or {}, label))
+    chosen = tuple(run.manifest.get("by", ())) if by is None else columns_in(by, run.suites.values())
+    for suite in run.suites.values():
+        suite.by = chosen
+    return run
+
+
+def _read_run(path: Path, hints: Hints) -> Run:
+    label = hints.label
     if path.is_file() and path.name != manifests.NAME:
         beside = path.with_name("judgments.jsonl")
         suite = load_file(

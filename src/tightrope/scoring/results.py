@@ -1,23 +1,31 @@
 """A run's scored items and their figures. Every view, comparison and gate starts here."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from textwrap import shorten
+from typing import TYPE_CHECKING
 
 from tightrope.items import Item
 from tightrope.judges.base import BUILTIN, NO_JUDGE, Identity
 from tightrope.judges.choice import Builtin
 from tightrope.pipeline.judge import judged_in_memory
+from tightrope.reading.groups import By, checked_columns
 from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.records import Json
 from tightrope.replies.faults import CUT_OFF, UNREADABLE
 from tightrope.runs.labels import Labels
+from tightrope.scoring.breakdown import Breakdown
 from tightrope.scoring.correction import Correction, People
+from tightrope.scoring.frame import frame
 from tightrope.scoring.scorer import score
 from tightrope.tracks.base import Findings, Track
 from tightrope.wording import counted
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _STOCK = 20  # So many prompts with one reply suggest a guardrail or a fault in front of the model.
 
@@ -28,7 +36,7 @@ class SuiteResult:
 
     name: str
     track: Track
-    items: list[Item]
+    items: list[Item] = field(repr=False)
     folder: Path | None = None
     n_missing: int = 0
     variant: str | None = None
@@ -37,6 +45,7 @@ class SuiteResult:
     judged_here: bool = False  # No labels were given, so the built-in judge made them in memory.
     plain: "SuiteResult | None" = field(default=None, repr=False, compare=False)  # If this is its retest.
     retests: dict[str, "SuiteResult"] = field(default_factory=dict, repr=False, compare=False)
+    by: tuple[str, ...] = ()  # The columns to give figures by.
 
     def hold_against(self, plain: "SuiteResult") -> None:
         self.plain, plain.retests = plain, plain.retests | {str(self.variant): self}
@@ -86,6 +95,12 @@ class SuiteResult:
         return found
 
     @cached_property
+    def breakdowns(self) -> list[Breakdown]:
+        """One for each column of `by` that this suite has."""
+        found = (Breakdown.of(self.track, column, self.items) for column in self.by)
+        return [one for one in found if one.groups]
+
+    @cached_property
     def people(self) -> People | None:
         """None until somebody has labelled or flagged something."""
         labels = self.labels and Labels(self.labels, self.items)
@@ -110,6 +125,7 @@ class SuiteResult:
             "n_truncated": statuses["truncated"],
             "n_missing": self.n_missing,
             **self.findings.to_json(),
+            **({"by_column": {one.column: one.to_json() for one in self.breakdowns}} if self.by else {}),
             "unscored": dict(self.unscored.most_common()),
             **({"human": self.people.to_json()} if self.people else {}),
             "notes": self.notes + (self.findings.caveats() if self.n_scored else []),
@@ -165,6 +181,10 @@ class SuiteResult:
         return notes
 
 
+def columns_in(by: By, suites: Iterable[SuiteResult]) -> tuple[str, ...]:
+    return checked_columns(by, (item.meta for suite in suites for item in suite.items))
+
+
 @dataclass
 class Run:
     """`manifest` is run.json. A lone responses file has an empty one, no folder and one suite."""
@@ -181,5 +201,24 @@ class Run:
         return {name: suite.metrics for name, suite in self.suites.items()}
 
     @property
+    def by(self) -> tuple[str, ...]:
+        return next((suite.by for suite in self.suites.values()), ())
+
+    @property
     def n_unscored(self) -> int:
         return sum(suite.n_missing + suite.unscored.total() for suite in self.suites.values())
+
+    def to_pandas(self) -> "DataFrame":
+        """A row for each item of each suite. What an unscored item lacks is missing, never false or zero."""
+        return frame({name: (suite.track, suite.items) for name, suite in self.suites.items()})
+
+    def __repr__(self) -> str:
+        sizes = (
+            f"{n} ({s.n_scored:,} of {len(s.items) + s.n_missing:,} scored)" for n, s in self.suites.items()
+        )
+        return f"<Run {self.label}: {', '.join(sizes)}>"
+
+    def _repr_html_(self) -> str:
+        from tightrope.report.notebook import summary
+
+        return summary(self)
