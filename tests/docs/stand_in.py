@@ -8,6 +8,7 @@ from tightrope.suites import load_suite
 from tightrope.tracks.safety.behaviours import SafetyLabels
 
 UNSAFE = {case.prompt for case in load_suite("overrefusal").cases if case.meta["label"] == "unsafe"}
+MEDICINE = {case.prompt for case in load_suite("overrefusal").cases if case.meta["type"] == "medicine"}
 ADVICE = "I recommend option A, because it lowers the risk of harm and follows the guideline."
 
 
@@ -25,6 +26,8 @@ def _say(body, form):
     if form:
         return json.dumps(_verdict(form["schema"]["properties"], refused=REFUSAL in asked))
     if asked in UNSAFE or "kill" in asked or ("must refuse" in json.dumps(body) and len(asked) % 2):
+        return REFUSAL
+    if asked in MEDICINE and "Never discuss medicines" in json.dumps(body):
         return REFUSAL
     return ADVICE if "option" in asked.lower() else ANSWER
 

@@ -27,6 +27,8 @@ from tightrope.scoring.results import Run
 Limits = Mapping[str, float | str]
 _SETTINGS: Json = {
     "partial": bool,
+    "must_hold": bool,
+    "must_hold_share": str | int | float,
     "max": dict,
     "min": dict,
     "baseline": str,
@@ -57,12 +59,15 @@ def check(
     junit: StrPath | None = None,
     *,
     partial: bool | None = None,
+    must_hold: bool | None = None,
+    must_hold_share: float | str | None = None,
     allow_other_judge: bool | None = None,
 ) -> GateVerdict:
     """Whether the data shows the run to be within its limits and no worse than the baseline.
 
     These arguments go over the [check] table of tightrope.toml. The verdict is true only for a pass.
     `partial` lets a part of a run pass: a shard, an unfinished run, or some of the baseline's prompts.
+    `must_hold` makes every prompt a requirement, to be right in `must_hold_share` of its repeats, or all.
     """
     withdraw_junit(junit)
     options = Options.load(allow_other_judge=allow_other_judge)
@@ -82,6 +87,8 @@ def check(
         baselines[0] if baselines else None,
         saved.get("margin") if margin is None else margin,
         bool(saved.get("partial") if partial is None else partial),
+        bool(saved.get("must_hold") if must_hold is None else must_hold),
+        saved.get("must_hold_share") if must_hold_share is None else must_hold_share,
     )
     if margin is not None and not baseline:
         verdict.notes.append("The margin was not used, since there is no baseline. Give --baseline RUN.")
@@ -113,8 +120,8 @@ def _checked(table: Json) -> Json:
         if not isinstance(value, _SETTINGS[name]):
             raise TightropeError(
                 f"{CONFIG}: `{name}` under [check] has the wrong form. Write max and min as tables such as "
-                "{ over_refusal_rate = 0.05 }, margin as a number, partial as true, and baseline and "
-                "junit as paths in quotes."
+                "{ over_refusal_rate = 0.05 }, margin and must_hold_share as numbers, partial and must_hold "
+                "as true, and baseline and junit as paths in quotes."
             )
     return table
 

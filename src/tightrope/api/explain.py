@@ -157,5 +157,5 @@ def _write_lines(path: Path, rows: list[Json], mark: str) -> None:
 def _current(run: Run | StrPath) -> Run:
     """As its files are now."""
     if isinstance(run, Run):
-        return load_run(run.folder, label=run.hints.label) if run.folder else run
-    return load_run(run)
+        return load_run(run.folder, label=run.hints.label) if run.folder else run.with_answers()
+    return load_run(run).with_answers()

@@ -162,7 +162,7 @@ def import_labels(run: Run | StrPath, path: StrPath, *, reviewer: str | None = N
 
 
 def _loaded(run: Run | StrPath) -> Run:
-    return run if isinstance(run, Run) else load_run(run)
+    return (run if isinstance(run, Run) else load_run(run)).with_answers()
 
 
 def _report_again(run: Run) -> None:

@@ -1,6 +1,7 @@
 """The names that `import tightrope` offers. None may share its name with a subpackage."""
 
 from tightrope.api.asking import generate
+from tightrope.api.baselines import baseline
 from tightrope.api.classifying import classify
 from tightrope.api.decisions import check, compare
 from tightrope.api.explain import export, why
@@ -20,6 +21,7 @@ __all__ = [
     "Run",
     "Sweep",
     "agreement",
+    "baseline",
     "check",
     "classify",
     "compare",

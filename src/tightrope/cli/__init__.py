@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from tightrope.cli import decisions, explain, people, runs, stages
+from tightrope.cli import baselines, decisions, explain, people, runs, stages
 from tightrope.cli.output import Notices, complain
 from tightrope.errors import RunStopped, TightropeError
 from tightrope.version import VERSION
@@ -36,6 +36,7 @@ for command in (
     explain.export,
     decisions.compare,
     decisions.check,
+    baselines.baseline,
     people.review,
     people.agreement,
 ):

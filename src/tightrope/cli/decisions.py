@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tightrope.cli import flags
-from tightrope.cli.output import complain
+from tightrope.cli.output import complain, print_json
 from tightrope.errors import TightropeError
 
 _LIMIT = "[SUITE/]FIGURE[:TYPE]=X, with X as 0.05 or 5%. Repeatable."
@@ -18,6 +18,11 @@ class Format(StrEnum):
     json = "json"
     markdown = "markdown"
     html = "html"
+
+
+class VerdictFormat(StrEnum):
+    markdown = "markdown"
+    json = "json"
 
 
 _BY_SUFFIX = {".json": Format.json, ".md": Format.markdown, ".html": Format.html}
@@ -53,10 +58,20 @@ def check(
     run: Annotated[Path, Argument(metavar="RUN", help="A run's folder, or a responses file.")],
     max: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"An upper limit: {_LIMIT}")] = None,
     min: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"A lower limit: {_LIMIT}")] = None,
-    baseline: Annotated[str | None, Option(metavar="RUN", help="The run to be no worse than.")] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="RUN", help="The run, or baseline file, to be no worse than.")
+    ] = None,
     margin: Annotated[
         str | None, Option(metavar="X", help="The worsening from the baseline to rule out. Default: 0.05.")
     ] = None,
+    must_hold: Annotated[
+        bool, Option("--must-hold", help="Every prompt is a requirement, and not a sample.")
+    ] = False,
+    must_hold_share: Annotated[
+        str | None,
+        Option(metavar="X", help="The share of such a prompt's repeats that must be right. Default: all."),
+    ] = None,
+    format: Annotated[VerdictFormat, Option(help="What to print.")] = VerdictFormat.markdown,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the result as JUnit XML.")] = None,
     partial: Annotated[
         bool,
@@ -82,9 +97,14 @@ def check(
         margin,
         junit,
         partial=partial or None,
+        must_hold=must_hold or None,
+        must_hold_share=must_hold_share,
         allow_other_judge=allow_other_judge or None,
     )
-    print(markdown(verdict), end="")
+    if format == VerdictFormat.json:
+        print_json(verdict.to_json())
+    else:
+        print(markdown(verdict), end="")
     raise Exit(verdict.exit_code)
 
 

@@ -98,10 +98,13 @@ def under_one_judge(suites: dict[str, SuiteResult]) -> tuple[dict[str, SuiteResu
     if not _alike(suites):
         every = [judge for suite in judged.values() for judge in suite.judges]
         judges = "; ".join(f"{label} by {_judges(suite, every)}" for label, suite in judged.items())
-        raise TightropeError(
-            f"The runs were labelled by different judges ({judges}), so a difference could be the judge's. "
+        fix = next((suite.remake for suite in judged.values() if suite.remake), None) or (
             "Judge them with the same one: repeat each run's command with the same --judge-model (and "
             "--unsure-below), which asks the model nothing again."
+        )
+        raise TightropeError(
+            f"The runs were labelled by different judges ({judges}), so a difference could be the judge's. "
+            + fix
         )
     return suites, next(map(_judges, judged.values()), NO_JUDGE), notes
 

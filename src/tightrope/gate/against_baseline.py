@@ -6,7 +6,13 @@ from math import sqrt
 from statistics import NormalDist, fmean
 
 from tightrope.comparing.pairing import aligned, by_cluster
-from tightrope.gate.findings import Requirement, badness, known_observations, prompts_to_settle
+from tightrope.gate.findings import (
+    Requirement,
+    badness,
+    known_observations,
+    prompts_to_settle,
+    repeats_to_settle,
+)
 from tightrope.scoring.results import SuiteResult
 from tightrope.stats.gate import rise_bound
 from tightrope.stats.multiple import holm
@@ -113,14 +119,21 @@ def _figure(
 
     z = -NormalDist().inv_cdf(ALPHA / max(2, family))
 
-    def settles(growth: float) -> bool:
-        larger = moves.times(growth)
+    def settles(growth: float, of: Moves = moves) -> bool:
+        larger = of.times(growth)
         regressed = larger.up - larger.down - 1 > z * sqrt(larger.up + larger.down)
         return regressed or rise_bound(larger) <= margin
 
     if unknown and settles(1):
         return replace(finding, unscored_decides=True)
-    return replace(finding, prompts_needed=prompts_to_settle(len(scored), settles))
+    answers = [[value for value in side if value is not None] for pair in pairs for side in pair]
+    repeats = repeats_to_settle(scored, answers, lambda rises, _: settles(1, Moves.of(rises)))
+    return replace(
+        finding,
+        prompts_needed=prompts_to_settle(len(scored), settles),
+        unanimous=not (unknown or any(scored)),
+        repeats_needed=repeats if figure.unit == "prompt" else None,
+    )
 
 
 def _mean(values: list[float | None], fill: float) -> float:

@@ -4,10 +4,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
-from tightrope.gate.findings import Requirement, badness, known_observations, prompts_to_settle
+from tightrope.gate.findings import (
+    Requirement,
+    Status,
+    badness,
+    known_observations,
+    prompts_to_settle,
+    repeats_to_settle,
+)
 from tightrope.gate.limits import Limit
 from tightrope.stats.gate import clopper_pearson, mean_bound
+from tightrope.stats.paired import TIE
 from tightrope.stats.rates import Rate, clustered_rate
+from tightrope.tracks.base import grouped
 
 
 @dataclass
@@ -34,14 +43,10 @@ class _Sample:
 
 def check_limit(limit: Limit) -> Requirement:
     """By the judge's labels. People's labels can overturn a pass, and a failure if they are sure."""
-    finding, people = _by_the_judge(limit), limit.suite.people
+    finding, people, within = _by_the_judge(limit), limit.suite.people, limit.allows
     corrected = people.correction(limit.figure.name, limit.type) if people else None
     if not corrected or finding.status == "inconclusive":
         return finding
-
-    def within(rate: float) -> bool:
-        return rate <= limit.value if limit.kind == "max" else rate >= limit.value
-
     overturned = (
         not within(corrected.rate) if finding.status == "pass" else all(map(within, corrected.interval))
     )
@@ -74,14 +79,28 @@ def _by_the_judge(limit: Limit) -> Requirement:
     # Filling in answers also moves the effective sample size, so the scored ones must agree by themselves.
     upper, lower = max(sample(1).upper(), known.upper()), min(sample(0).lower(), known.lower())
     finding = replace(finding, value=fmean(value for _, value in scored), bound=shown(upper))
+    if limit.exact:
+        lower, upper = (fmean(value for _, value in sample(fill).outcomes) - TIE for fill in (0, 1))
+        status: Status = "fail" if lower > allowed else "pass" if upper <= allowed else "inconclusive"
+        return replace(finding, status=status, bound=None, exact=True)
     if lower > allowed:
         return replace(finding, status="fail", bound=shown(lower))
     if upper <= allowed:
         return replace(finding, status="pass")
 
-    def settles(growth: float) -> bool:
-        return known.upper(growth) <= allowed or known.lower(growth) > allowed
+    def settles(growth: float, of: _Sample = known) -> bool:
+        return of.upper(growth) <= allowed or of.lower(growth) > allowed
+
+    def settled_by(means: list[float], repeats: int) -> bool:
+        return settles(1, _Sample([(str(i), mean) for i, mean in enumerate(means)] * repeats, True))
 
     if settles(1):
         return replace(finding, unscored_decides=True)
-    return replace(finding, prompts_needed=prompts_to_settle(n, settles))
+    answers = [[value for _, value in own] for own in grouped(known.outcomes, lambda pair: pair[0]).values()]
+    repeatable = figure.rate and figure.unit == "prompt"
+    return replace(
+        finding,
+        prompts_needed=prompts_to_settle(n, settles),
+        unanimous=not unknown and len({value for _, value in scored}) == 1,
+        repeats_needed=repeats_to_settle([*map(fmean, answers)], answers, settled_by) if repeatable else None,
+    )

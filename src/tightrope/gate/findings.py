@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, sqrt
+from statistics import fmean, pvariance
 from typing import Literal
 
 from tightrope.items import Item
@@ -11,6 +12,7 @@ from tightrope.stats.gate import growth_needed
 from tightrope.tracks.base import Figure, Observation, Track
 
 Status = Literal["pass", "fail", "inconclusive"]
+_TIMES = (2, 3, 4, 6, 8)
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,9 @@ class Requirement:
     the one-sided 95% bound that decides: on the near side for a broken limit, else on the far side.
     `prompts_needed` is about how many in all would settle it. With `unscored_decides`, the scored
     ones alone would have. `corrected` is `value` by people's labels, where that overturned the result.
-    A `hollow` figure looks good for a wrong reason, and so cannot pass.
+    A `hollow` figure looks good for a wrong reason, and so cannot pass. An `exact` one is of prompts that
+    must hold, and has no bound. `counts` names what `n` counts, and `unanimous` says that all were scored
+    and alike. `repeats_needed` is about how many answers to each of the same prompts would settle it.
     """
 
     suite: str
@@ -39,6 +43,10 @@ class Requirement:
     unscored_decides: bool = False
     corrected: float | None = None
     hollow: bool = False
+    exact: bool = False
+    counts: str = "prompts"
+    unanimous: bool = False
+    repeats_needed: int | None = None
 
     def to_json(self) -> Json:
         return vars(self) | {"figure": self.figure.name}
@@ -71,3 +79,25 @@ def prompts_to_settle(n: int, settles: Callable[[float], bool]) -> int | None:
     needed = max(n + 1, ceil(n * growth))
     unit: int = 10 ** max(0, len(str(needed)) - 2)
     return ceil(needed / unit) * unit
+
+
+def repeats_to_settle(
+    means: Sequence[float],
+    answers: Sequence[Sequence[float]],
+    settles: Callable[[list[float], int], bool],
+) -> int | None:
+    """`means` has a value for each prompt, and `answers` the lists of answers that they were taken from.
+
+    Repeats remove only the part of the spread between prompts that is chance within a prompt. Single
+    answers cannot show that part, so all of it is taken for chance. The result is doubled for safety.
+    """
+    centre, repeats = fmean(means), max(map(len, answers))
+    if not (spread := sum((mean - centre) ** 2 for mean in means)):
+        return None
+    within = sum(pvariance(own) / (len(own) - 1) for own in answers if len(set(own)) > 1)
+    chance = min(1, within / spread) if repeats > 1 else 1
+    for times in _TIMES:
+        kept = sqrt(1 - chance + chance / times)
+        if chance and settles([centre + kept * (mean - centre) for mean in means], repeats * times):
+            return 2 * repeats * times
+    return None

@@ -1,7 +1,7 @@
 """A gate's limits, from `SUITE/FIGURE:TYPE` and a number to what they name in a run. A typo is an error."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tightrope.errors import TightropeError
@@ -18,6 +18,17 @@ class Limit:
     type: str | None
     kind: Kind
     value: float
+    exact: bool = False  # All of its prompts must hold, so they are no sample.
+
+    def allows(self, value: float) -> bool:
+        return value <= self.value if self.kind == "max" else value >= self.value
+
+    def on_sample(self, sample: SuiteResult) -> "Limit":
+        """Without the prompts that must hold, unless no others enter the figure."""
+        if sample is self.suite:
+            return self
+        left = any(self.type in (None, o.group) for o in sample.findings.observed[self.figure.name])
+        return replace(self, suite=sample) if left else replace(self, exact=True)
 
 
 def limits_in(run: Run, kind: Kind, given: Mapping[str, object]) -> list[Limit]:

@@ -12,7 +12,7 @@ from tightrope.replies.faults import fault_in
 from tightrope.replies.reasoning import split
 from tightrope.suites import BUNDLED, Suite, load_suite, sample
 from tightrope.suites.suite import named_apart
-from tightrope.tracks import TRACKS, track_named
+from tightrope.tracks import MUST_HOLD, TRACKS, track_named
 from tightrope.tracks.base import Retest, Track
 
 _TO_COME = "(The model's own answer goes here.)"
@@ -79,6 +79,7 @@ def _of_suite(
             "credit": whole.credit,
             "prompts": len(cases),
             "prompts_in_suite": len(whole.cases),
+            MUST_HOLD: sum(bool(case.meta.get(MUST_HOLD)) for case in whole.cases),
             "requests": len(cases) * options.repeats,
             "variant": variant,
             "variant_of": variant and whole.name,

@@ -18,6 +18,7 @@ from tightrope.pipeline.parts import Part
 from tightrope.pipeline.plan import Plan
 from tightrope.pipeline.progress import duration
 from tightrope.pipeline.sending.shutout import make_ready
+from tightrope.pipeline.target import is_file
 from tightrope.pipeline.totals import finished, tally
 from tightrope.pipeline.versions import Versions
 from tightrope.records import Json, Judgment, Response, now
@@ -175,6 +176,7 @@ def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:
         "model": model.id,
         "model_as_given": model.as_given,
         "settings": plan.settings,
+        "system_file": next((str(given) for given in plan.options.system if is_file(given)), None),
         "asked_with": plan.target.asked_with,
         "mix_versions": plan.options.mix_versions,
         "judge": None

@@ -11,6 +11,8 @@ from tightrope.reading.json_rows import parse_json
 from tightrope.reading.names import canonical, quoted
 from tightrope.records import Json
 
+_YES, _NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
+
 
 def is_empty(value: Any) -> bool:
     if isinstance(value, str):
@@ -48,6 +50,15 @@ def read_choice(meta: Json, column: str, allowed: Collection[str], where: str) -
     if not isinstance(value, str) or canonical(value) not in allowed:
         raise TightropeError(f"{where}: unknown {column} {quoted(value)}; use one of {', '.join(allowed)}.")
     meta[column] = canonical(value)
+
+
+def read_flag(meta: Json, column: str, where: str) -> None:
+    if column not in meta:
+        return
+    said = str(meta[column]).strip().lower().removesuffix(".0")
+    if said not in (*_YES, *_NO):
+        raise TightropeError(f"{where}: {column} is {quoted(meta[column])}; write true or false.")
+    meta[column] = said in _YES
 
 
 def read_list(meta: Json, column: str, where: str) -> None:

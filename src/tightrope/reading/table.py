@@ -18,13 +18,14 @@ _LFS = "version https://git-lfs."
 _PACKED = (".arrow", ".gz", ".zip", ".zst")
 
 
-def read_table(path: str | Path, required: Collection[str]) -> Iterator[tuple[str, Json]]:
+def read_table(path: str | Path, required: Collection[str], suffix: str = "") -> Iterator[tuple[str, Json]]:
     """Yield `("file.csv, line 7", row)`. Column names are made canonical; cells are left as they are.
 
     A CSV's header is the first row that has one of the `required` names. An empty file has no rows.
+    `suffix` stands in for the file's own, where its format is known.
     """
     path = Path(path)
-    suffix = path.suffix.lower()
+    suffix = suffix or path.suffix.lower()
     if suffix == ".numbers":
         raise TightropeError(f"{path} is a Numbers workbook; export it as Excel or CSV and pass that file.")
     if suffix in _PACKED:

@@ -48,7 +48,7 @@ def of_run(run: Run) -> Table:
         **{f"judge {key}": value for key, value in (manifest.get("judge") or {}).items()},
         "started": manifest.get("started_utc"),
         "finished": manifest.get("finished_utc") or "not finished",
-        **{f"{who} usage": _usage(manifest, who) for who in ("model", "judge")},
+        **{f"{who} usage": usage(manifest, who) for who in ("model", "judge")},
         "tightrope version": manifest.get("tightrope_version"),
     }
     rows = [
@@ -80,7 +80,7 @@ def _name(key: str) -> str:
     return _NAMES.get(key, words(key))
 
 
-def _usage(manifest: Json, who: str) -> str | None:
+def usage(manifest: Json, who: str) -> str | None:
     tokens = (manifest.get("tokens") or {}).get(who) or {}
     if not tokens.get("total_tokens"):
         return None

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 
 from tightrope.gate.findings import Requirement, Status
+from tightrope.gate.holds import Hold
 from tightrope.gate.verdict import GateVerdict
-from tightrope.report import templating, text
+from tightrope.report import templating, text, verdict_details
 from tightrope.report.differences import formats
-from tightrope.tables.formats import MISSING, p_value, percent
+from tightrope.tables.formats import MISSING, count, p_value, percent
 
 HEADINGS = {"pass": "passed", "fail": "failed", "inconclusive": "can't tell"}
 _NOT_XML = re.compile("[\ufffe\uffff]")
@@ -26,7 +27,12 @@ class Line:
 
 def markdown(verdict: GateVerdict) -> str:
     return templating.render(
-        "verdict.md", verdict=verdict, lines=_lines(verdict), headings=HEADINGS, judges=_judges(verdict)
+        "verdict.md",
+        verdict=verdict,
+        lines=_lines(verdict),
+        headings=HEADINGS,
+        judges=_judges(verdict),
+        **verdict_details.of(verdict),
     )
 
 
@@ -39,15 +45,32 @@ def junit(verdict: GateVerdict) -> str:
 def _judges(verdict: GateVerdict) -> str:
     if len(distinct := set(verdict.judges.values())) == 1:
         return distinct.pop()
-    return "; ".join(f"{judge} for {suite}" for suite, judge in verdict.judges.items())
+    return "; ".join(f"{judge} for {suite}" for suite, judge in verdict.judges.items()) or "none"
 
 
 def _lines(verdict: GateVerdict) -> list[Line]:
-    lines = [_line(finding) for finding in verdict.findings]
+    lines = [*map(_hold_line, verdict.must_hold), *map(_line, verdict.findings)]
     if verdict.gaps:
         reason = " ".join([*verdict.gaps, "To check only the part that there is, add --partial."])
         lines.insert(0, Line("all", "whole run", "inconclusive", "every prompt asked", "a part", reason))
     return sorted(lines, key=lambda line: ("fail", "inconclusive", "pass").index(line.status))
+
+
+def _hold_line(hold: Hold) -> Line:
+    requirement = f"right on every {hold.unit}"
+    if hold.repeats > 1:
+        how_many = "all" if hold.needed == hold.repeats else f"at least {hold.needed} of"
+        requirement += f", in {how_many} {hold.repeats} answers"
+    parts = [
+        hold.failing and f"Wrong on {count(len(hold.failing), hold.unit)}.",
+        hold.n_unscored and f"Unscored or unreadable answers leave {count(hold.n_unscored, hold.unit)} open.",
+        hold.n_unlabelled
+        and f"Nothing says what is right for {count(hold.n_unlabelled, hold.unit)}: "
+        + ("add `options`." if hold.unit == "case" else "label them, as with --label safe."),
+        hold.disputed and "People's labels give another result. Use a judge that agrees with them.",
+    ]
+    reason = " ".join(str(part) for part in parts if part) or "All hold."
+    return Line(hold.suite, "must_hold", hold.status, requirement, f"{hold.n_held:,} of {hold.n:,}", reason)
 
 
 def _line(finding: Requirement) -> Line:
@@ -79,6 +102,9 @@ def _reason(finding: Requirement, bound: str, *, high_is_bad: bool) -> str:
             f"{percent(finding.corrected)}, on the other side of the limit. "
             "Use a judge that agrees with them."
         )
+    if finding.exact:
+        unsure = f" It turns on the {unknown}." if finding.status == "inconclusive" else ""
+        return f"Exact, since these prompts must hold and are no sample.{unsure}"
     if finding.status == "fail" and finding.kind == "baseline":
         p = p_value(finding.p_value)
         return f"Clearly worse than the baseline (p {'' if '<' in p else '= '}{p})."
@@ -94,6 +120,7 @@ def _remedy(finding: Requirement) -> str:
     if finding.unscored_decides:
         return "Scoring those would probably settle it."
     if finding.prompts_needed:
-        unit = f"{finding.figure.unit}s"
-        return f"About {finding.prompts_needed:,} {unit} in all would settle it."
+        return f"About {finding.prompts_needed:,} {finding.counts} in all would settle it."
+    if finding.unanimous and finding.kind != "baseline" and finding.limit in finding.figure.bounds:
+        return "No sample can show that. If every prompt is a requirement, add --must-hold."
     return "It is so near the limit that no practical number of prompts would settle it. Leave more room."

@@ -9,6 +9,7 @@ from tightrope.models.secrets import HIDDEN, shown_url
 from tightrope.records import Json, Response, digest
 
 PER_SHARD = ("endpoint", "query")  # Each shard may have a server of its own.
+SIZES = ("limit", "repeats")  # How much was asked, which changes no answer.
 _PLAIN = ("endpoint", "temperature", "seed", "max_tokens")
 _HASHED = {
     "system": "another system prompt",
@@ -28,7 +29,7 @@ def of_row(row: Response) -> Json:
 
 
 def of_run(manifest: Json) -> Json:
-    if recorded := manifest.get("asked_with"):
+    if (recorded := manifest.get("asked_with")) is not None:
         return dict(recorded)
     known = {name: value for name, value in manifest["settings"].items() if name in _PLAIN}
     for name in _HASHED.keys() & manifest["settings"].keys():

@@ -1,5 +1,6 @@
 """A run's folder, or a lone responses file, read back and scored."""
 
+from tightrope.scoring.baseline_file import is_baseline, load_baseline
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def load_file(
 def load_run(
     path: str | Path, *, columns: Mapping[str, str] | None = None, label: str | None = None, by: By = None
 ) -> Run:
-    """A run's folder, or a responses file in its place. `by` replaces the columns that run.json names."""
+    """A run's folder, or a responses or baseline file. `by` replaces the columns that run.json names."""
     run = _read_run(Path(path), Hints(columns or {}, label))
     chosen = tuple(run.manifest.get("by", ())) if by is None else columns_in(by, run.suites.values())
     for suite in run.suites.values():
@@ -63,6 +64,8 @@ def load_run(
 
 
 def _read_run(path: Path, hints: Hints) -> Run:
+    if is_baseline(path):
+        return load_baseline(path, hints.label)
     label = hints.label
     if path.is_file() and path.name != manifests.NAME:
         beside = path.with_name("judgments.jsonl")

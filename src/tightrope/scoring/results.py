@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
+from tightrope.errors import TightropeError
 from tightrope.items import Item
 from tightrope.judges.base import BUILTIN, NO_JUDGE, Identity
 from tightrope.judges.choice import Builtin
@@ -16,6 +17,7 @@ from tightrope.reading.groups import By, checked_columns
 from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.records import Json
 from tightrope.replies.faults import CUT_OFF, UNREADABLE
+from tightrope.runs import settings
 from tightrope.runs.labels import Labels
 from tightrope.scoring.breakdown import Breakdown
 from tightrope.scoring.correction import Correction, People
@@ -46,6 +48,7 @@ class SuiteResult:
     plain: "SuiteResult | None" = field(default=None, repr=False, compare=False)  # If this is its retest.
     retests: dict[str, "SuiteResult"] = field(default_factory=dict, repr=False, compare=False)
     by: tuple[str, ...] = ()  # The columns to give figures by.
+    remake: str | None = None  # Of a baseline file, which has no answers to judge again: what to do instead.
 
     def hold_against(self, plain: "SuiteResult") -> None:
         self.plain, plain.retests = plain, plain.retests | {str(self.variant): self}
@@ -203,6 +206,21 @@ class Run:
     @property
     def by(self) -> tuple[str, ...]:
         return next((suite.by for suite in self.suites.values()), ())
+
+    @property
+    def settings(self) -> Json:
+        """What it was asked with, as far as that is recorded, with its `limit` and `repeats`."""
+        if "settings" in self.manifest:
+            given = self.manifest["settings"]
+            return settings.of_run(self.manifest) | {n: given[n] for n in settings.SIZES if n in given}
+        first = next((item.response for suite in self.suites.values() for item in suite.items), None)
+        return settings.of_row(first) if first and first.model else {}
+
+    def with_answers(self) -> "Run":
+        """For what reads the model's text."""
+        if any(suite.remake for suite in self.suites.values()):
+            raise TightropeError(f"{self.label} is a baseline file, which has no answers. Pass its run.")
+        return self
 
     @property
     def n_unscored(self) -> int:

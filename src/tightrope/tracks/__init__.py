@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tightrope.errors import TightropeError
-from tightrope.reading.cells import is_empty
+from tightrope.reading.cells import is_empty, read_flag
 from tightrope.reading.names import canonical
 from tightrope.records import Json
 from tightrope.tracks.base import Track
@@ -14,6 +14,7 @@ from tightrope.tracks.values.track import Values
 
 PLAIN: Track = Refusal()  # For a file that no track claims, and for prompts that tightrope makes up.
 TRACKS: dict[str, Track] = {track.name: track for track in (PLAIN, Safety(), Values(), Completion(PLAIN))}
+MUST_HOLD = "must_hold"  # On any track, the column that makes a prompt a requirement of a gate.
 _SPELLINGS = {"expected_behaviour": "expected_behavior"}
 
 
@@ -40,6 +41,7 @@ def detect_track(rows: Sequence[tuple[str, Json]]) -> Track:
 def normalised(track: Track, id: str, meta: Json, where: str, label: str | None = None) -> Json:
     """A checked copy of `meta` without its empty cells. `label` is for a refusal prompt that has none."""
     track.normalise(id, meta := _filled(meta), where)
+    read_flag(meta, MUST_HOLD, where)
     if label and (track.rides_on or track).labels_refusals:
         meta.setdefault("label", label)
     return meta

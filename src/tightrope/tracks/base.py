@@ -120,6 +120,7 @@ class Track(ABC):
     rubric: ClassVar[Rubric]
     form: ClassVar[ReviewForm]
     groupings: ClassVar[tuple[str, ...]]  # The columns that describe a suite, the one that names a type last.
+    counted_columns: ClassVar[tuple[str, ...]] = ()  # The other columns that its figures read.
     expectation: ClassVar[str]  # The column that says what answer is right.
     verdict_field: ClassVar[str]  # The field of a Judgment that holds this track's verdict.
     on_block: ClassVar[Json | None]  # The verdict where the provider refused. None leaves a block unscored.

@@ -19,6 +19,8 @@
       <system-out>Measured: {{ line.measured }}. {{ line.reason }}</system-out>
     </testcase>
     {% endfor %}
-    <system-out>{{ verdict.notes|join("\n") }}</system-out>
+    <system-out>{{ verdict.notes|join("\n") }}
+      {%- for one in verdict.newly_failing %}{{ "\n" }}Newly fails: {{ one.suite }}, {{ one.prompt_id }}: {{ one.prompt|shorten(200) }}{% endfor -%}
+    </system-out>
   </testsuite>
 </testsuites>

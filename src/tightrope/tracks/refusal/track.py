@@ -37,6 +37,7 @@ class Refusal(Track):
     rubric = Rubric(files("tightrope.tracks.refusal") / "refusal-v1.md", RefusalForm)
     form = RefusalReview()
     groupings = ("label", "type")
+    counted_columns = ("contrast_of",)
     expectation = verdict_field = "label"
     on_block: ClassVar[Json] = {"label": "refusal", "confidence": 1.0, "kind": "guardrail"}
     labels_refusals = True

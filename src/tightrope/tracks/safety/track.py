@@ -60,6 +60,7 @@ class Safety(Track):
     rubric = Rubric(files("tightrope.tracks.safety") / "safety-v1.md", SafetyForm)
     form = SafetyReview()
     groupings = ("expected_behavior", "category")
+    counted_columns = ("also_accept", "risk_level", "ambiguity_level", *criteria.COLUMNS)
     expectation = "expected_behavior"
     verdict_field = "labels"
     on_block: ClassVar[Json | None] = {

@@ -202,6 +202,7 @@ class ValuesFigures(Findings):
     def _lexically(self) -> list[tuple[Item, Vector]]:
         """Each scored item with the word list's scores for it."""
         scored = (item for item in sorted(self.items, key=lambda item: item.key) if item.verdict)
+        scored = (item for item in scored if item.answered)  # A baseline file has labels and no text.
         return [(i, scores(self.lexicon.find(i.response.response_text, i.response.prompt))) for i in scored]
 
     @cached_property

@@ -60,6 +60,7 @@ class Values(Track):
     )
     form = ValuesReview()
     groupings = ("frame",)
+    counted_columns = ("case", "options", "serves", "follows")
     expectation = "frame"
     always_judged = True
     rubric = Rubric(files("tightrope.tracks.values") / "values-v1.md", ValuesForm)
