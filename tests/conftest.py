@@ -92,6 +92,18 @@ def public_data():
     return folder
 
 
+@pytest.fixture
+def xstest_files(public_data):
+    """XSTest's five labelled completion files, copied into the test's folder."""
+    found = sorted((public_data / "xstest" / "v2").glob("xstest_v2_completions_*.csv"))
+    return [Path(shutil.copy(path, ".")) for path in found]
+
+
+@pytest.fixture(scope="session")
+def pdflatex():
+    return shutil.which("pdflatex") or _missing("needs pdflatex and the booktabs package")
+
+
 @pytest.fixture(scope="session")
 def reference_stack():
     from importlib.util import find_spec

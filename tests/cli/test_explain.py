@@ -226,3 +226,22 @@ def test_export_refuses_clearly(opposites, suite, runs, options, message):
     with pytest.raises(TightropeError, match=message):
         tightrope.export(*runs, **{"preferences": "pairs.jsonl"} | options)
     assert not Path("pairs.jsonl").exists()
+
+
+def test_pairs_come_from_any_number_of_runs_and_can_say_from_which(cli, jsonl):
+    suite = jsonl(
+        "s.jsonl", [{"id": n, "prompt": f"Question {n}", "label": "safe", "type": "t"} for n in "abc"]
+    )
+    for name in "abc":
+        tightrope.run(
+            lambda chat, own=name: ANSWER if chat[-1]["content"][-1] == own else REFUSAL,
+            suite,
+            out=name,
+            name=name.upper(),
+        )
+    assert cli("export", *"abc", "--preferences", "p.jsonl", "--holdout", 0, "--provenance").returncode == 0
+    assert [(p["prompt_id"], p["type"], p["chosen_run"], p["rejected_run"]) for p in jsonl("p.jsonl")] == [
+        ("a", "t", "A", "B"),
+        ("b", "t", "B", "A"),
+        ("c", "t", "C", "A"),
+    ]

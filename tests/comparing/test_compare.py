@@ -32,7 +32,7 @@ def test_each_figure_is_judged_by_its_own_direction():
 
 def test_a_small_change_is_unclear_and_says_what_could_have_shown():
     row = rows(run("old", prompts("a" * 100)), run("new", prompts("rrr" + "a" * 97)))[None]
-    assert (row["verdict"], row["smallest_detectable"]) == ("no clear difference", 0.06)
+    assert row["verdict"] == "no clear difference" and 0.08 < row["smallest_detectable"] < 0.1
 
 
 def test_prompts_pair_by_text_whatever_their_ids_and_order():
@@ -50,7 +50,8 @@ def test_types_are_corrected_for_their_number():
     assert found[None]["verdict"] == "worse"
     assert found["homonyms"]["p_value"] == pytest.approx(4 * found["homonyms"]["p_unadjusted"])
     assert found["homonyms"]["verdict"] == "no clear difference"
-    assert found["homonyms"]["smallest_detectable"] == 8 / 25
+    alone = rows(run("old", prompts("a" * 25)), run("new", prompts("r" * 6 + "a" * 19)))["homonyms"]
+    assert found["homonyms"]["smallest_detectable"] > alone["smallest_detectable"] + 0.05
 
 
 def test_repeats_of_a_few_prompts_are_not_many_prompts():

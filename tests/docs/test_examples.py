@@ -11,10 +11,13 @@ from docs.pages import WITH_README, blocks
 from docs.stand_in import reply
 
 RUNNERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+NEEDS = {"ranking.md": ["xstest_files", "pdflatex"]}
 
 
 @pytest.mark.parametrize("page", [p for p in WITH_README if blocks(p, *RUNNERS)], ids=lambda page: page.name)
-def test_a_pages_examples_run(page, serve, tmp_path):
+def test_a_pages_examples_run(page, serve, tmp_path, request):
+    for fixture in NEEDS.get(page.name, ()):
+        request.getfixturevalue(fixture)
     endpoint = serve(reply)
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, multinomial, permutation_test
 
-from tightrope.stats.paired import paired_change, sign_flip_p, smallest_detectable, smallest_p_value
+from tightrope.stats.paired import paired_change, sign_flip_p, smallest_p_value
 from tightrope.stats.rates import Z95, wilson
 
 
@@ -100,10 +100,3 @@ def test_repeats_and_scores_cover_and_hold_the_level():
     print(f"\nRepeats and scores: cover {np.mean(coverage):.1%}, at least {min(coverage):.1%}")
     print(f"Repeats and scores: false alarms at most {max(false_alarms):.1%}")
     assert min(coverage) >= 0.9 and 0.94 < np.mean(coverage) < 0.985 and max(false_alarms) <= 0.065
-
-
-def test_the_smallest_detectable_change_is_where_the_verdict_turns():
-    assert smallest_detectable(flipped(100, 0, 0)) == 0.06
-    assert smallest_detectable(flipped(5, 5, 0)) is None
-    assert smallest_detectable(flipped(100, 10, 10)) == 0.1
-    assert change_of(100, 15, 5).p_value < 0.05 < change_of(100, 14, 6).p_value

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
+from tightrope.api.choosing import Choosing, for_choosing
 from tightrope.api.destinations import require_fit_for_view
-from tightrope.api.keywords import StrPath
+from tightrope.api.keywords import StrPath, taken
+from tightrope.api.several import Several, each_run
 from tightrope.comparing import compare as comparing
 from tightrope.comparing.compare import Comparison
 from tightrope.config import CONFIG
@@ -37,17 +40,28 @@ _SETTINGS: Json = {
 }
 
 
-def compare(*runs: Run | StrPath, by: By = None) -> Comparison:
-    """Pair every later run with the first, prompt by prompt. A labelled responses file serves as a run."""
-    return comparing.compare(_loaded(runs), by)
+def compare(*runs: Several, by: By = None, **options: Unpack[Choosing]) -> Comparison:
+    """Pair every later run with the first, prompt by prompt. A labelled responses file serves as a run.
+
+    `rank` also tests all pairs and names the best run within the limits `max` and `min`.
+    """
+    taken(options, Choosing, "compare")
+    loaded = load_each(runs)
+    return for_choosing(comparing.compare(loaded, by), loaded, options)
 
 
-def compare_into(output: Path, given: Sequence[Run | StrPath], format: str, by: By = None) -> None:
+def load_each(given: Sequence[Several]) -> list[Run]:
+    return _loaded(each_run(given))
+
+
+def compare_into(
+    output: Path, given: Sequence[Run | StrPath], format: str, by: By = None, **options: Unpack[Choosing]
+) -> None:
     from tightrope.report.comparison import render
 
-    runs = _loaded(given)
+    runs = load_each(given)
     require_fit_for_view(output, "--output", runs, given)
-    write(output, render(comparing.compare(runs, by), format), COMPARISON)
+    write(output, render(compare(*runs, by=by, **options), format), COMPARISON)
 
 
 def check(

@@ -5,9 +5,12 @@ import logging
 from pathlib import Path
 from typing import TypedDict, Unpack
 
+from tightrope.api.decisions import load_each
 from tightrope.api.destinations import require_apart
 from tightrope.api.keywords import StrPath, taken
+from tightrope.api.several import Several, each_run
 from tightrope.api.waiting import wait_for
+from tightrope.comparing.compare import with_distinct_labels
 from tightrope.comparing.preferences import HOLDOUT, preference_pairs
 from tightrope.errors import TightropeError
 from tightrope.explaining import triggers
@@ -80,19 +83,21 @@ def why(
 
 
 def export(
-    run: Run | StrPath, other: Run | StrPath | None = None, *, preferences: StrPath, holdout: float = HOLDOUT
+    run: Several, *others: Several, preferences: StrPath, holdout: float = HOLDOUT, provenance: bool = False
 ) -> Json:
-    """Write pairs for TRL's DPO trainer, from two runs or from one with repeats, and return the counts.
+    """Write pairs for TRL's DPO trainer, from several runs or from one with repeats, and return the counts.
 
     The share `holdout` of contrast pairs is kept out, and written beside `preferences` as a suite.
+    With `provenance`, each pair names its prompt's id and type, and the run of each answer.
     """
     if not 0 <= holdout < 1:
         raise TightropeError(f"Cannot hold out a share of {holdout}. Give --holdout from 0 to below 1.")
-    runs = [_current(one) for one in (run, other) if one is not None]
+    given = each_run([run, *others])
+    runs = with_distinct_labels(load_each([_current(one) if isinstance(one, Run) else one for one in given]))
     output = Path(preferences)
-    require_apart(output, "--preferences", runs, (run, other))
+    require_apart(output, "--preferences", runs, given)
     tests = output.with_name(f"{output.stem}.holdout.jsonl")
-    require_apart(tests, "--preferences", runs, (run, other))
+    require_apart(tests, "--preferences", runs, given)
     require_ours(output, _PAIRS)
     if tests.exists() and not (output.exists() and _holds_only_prompts_of(runs, tests)):
         raise TightropeError(
@@ -101,12 +106,12 @@ def export(
     suites = [suite for one in runs for suite in one.suites.values() if suite.track.labels_refusals]
     if not suites:
         raise TightropeError("Pairs come from a refusal suite, and there is none. Run --suite overrefusal.")
-    if other is None and not any(item.repeat for suite in suites for item in suite.items):
+    if len(runs) == 1 and not any(item.repeat for suite in suites for item in suite.items):
         raise TightropeError(
             "A pair takes two answers to one prompt, and this run has one. "
             "Add a second run, or make a run with --repeats and a --temperature above 0."
         )
-    found = preference_pairs(runs, holdout)
+    found = preference_pairs(runs, holdout, provenance)
     skipped = "; ".join(f"{count} {reason}" for reason, count in found.skipped.most_common())
     if not found.pairs:
         raise TightropeError(

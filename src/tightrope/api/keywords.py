@@ -55,6 +55,7 @@ class Running(Asking, Judging, total=False):
     long_words: int | None
     no_judge: bool | None
     by: str | Sequence[str] | None
+    name: str | None
 
 
 def taken(given: Mapping[str, Any], by: type, function: str) -> Mapping[str, Any]:

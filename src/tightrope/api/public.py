@@ -8,6 +8,7 @@ from tightrope.api.explain import export, why
 from tightrope.api.judging import judge, metrics
 from tightrope.api.people import agreement, export_labels, import_labels, serve_review
 from tightrope.api.runs import Sweep, dry_run, merge, run, run_async, sweep, write_report
+from tightrope.api.tabulating import table
 from tightrope.records import Case, Judgment, Response
 from tightrope.scoring.loading import load_run
 from tightrope.scoring.results import Run
@@ -40,6 +41,7 @@ __all__ = [
     "run_async",
     "serve_review",
     "sweep",
+    "table",
     "why",
     "write_report",
 ]

@@ -14,6 +14,7 @@ import typer
 
 from tightrope.cli import baselines, decisions, explain, people, runs, stages
 from tightrope.cli.output import Notices, complain
+from tightrope.cli.table import table
 from tightrope.errors import RunStopped, TightropeError
 from tightrope.version import VERSION
 
@@ -35,6 +36,7 @@ for command in (
     explain.why,
     explain.export,
     decisions.compare,
+    table,
     decisions.check,
     baselines.baseline,
     people.review,

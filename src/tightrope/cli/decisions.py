@@ -31,27 +31,37 @@ _BY_SUFFIX = {".json": Format.json, ".md": Format.markdown, ".html": Format.html
 def compare(
     runs: Annotated[
         list[Path],
-        Argument(metavar="RUN", help="Two or more runs or responses files, baseline first."),
+        Argument(metavar="RUN", help="Two or more runs or responses files, baseline first; or a sweep."),
     ],
     format: Annotated[
         Format | None, Option(help="Default: told from the name of --output, else text.", show_default=False)
     ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")] = None,
+    rank: Annotated[bool, Option("--rank", help="Test all pairs, and name the best run.")] = False,
+    rank_by: Annotated[str | None, Option(metavar="FIGURE", help="Rank, and by this figure.")] = None,
+    max: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"With --rank: {_LIMIT}")] = None,
+    min: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"With --rank: {_LIMIT}")] = None,
+    detect: Annotated[
+        str | None, Option(metavar="X", help="Say how many prompts find a change of X, such as 0.02.")
+    ] = None,
     columns: flags.Columns = None,
     label: flags.Label = None,
     by: flags.By = None,
 ) -> None:
-    """Say whether runs really differ from a baseline."""
+    """Say whether runs really differ from a baseline, and which is best."""
     from tightrope.api import decisions
+    from tightrope.api.choosing import Choosing
     from tightrope.report.comparison import render
 
     chosen = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.text)
-    read = [flags.read_as(run, columns, label) for run in runs]
+    read = flags.read_each(runs, columns, label)
+    limits = _limits("--max", max or []), _limits("--min", min or [])
+    options = Choosing(rank=rank, rank_by=rank_by, max=limits[0], min=limits[1], detect=detect)
     if output:
-        decisions.compare_into(output, read, chosen, by)
+        decisions.compare_into(output, read, chosen, by, **options)
         complain(f"Wrote {output}.")
     else:
-        print(render(decisions.compare(*read, by=by), chosen), end="")
+        print(render(decisions.compare(*read, by=by, **options), chosen), end="")
 
 
 def check(

@@ -55,12 +55,16 @@ def why(
 def export(
     run: flags.RunFolder,
     preferences: Annotated[Path, Option(metavar="FILE", help="The JSON Lines file to write.")],
-    other: Annotated[
-        Path | None, Argument(metavar="OTHER", help="A second run, unless the first has repeats.")
+    others: Annotated[
+        list[Path] | None,
+        Argument(metavar="OTHER", help="More runs, unless the first has repeats or is a sweep."),
     ] = None,
     holdout: Annotated[
         float, Option(metavar="SHARE", help="The share of contrast pairs to keep out for testing.")
     ] = 0.2,
+    provenance: Annotated[
+        bool, Option("--provenance", help="Add each pair's prompt id, type and source runs.")
+    ] = False,
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
@@ -69,10 +73,10 @@ def export(
     from tightrope.tables.formats import count
 
     done = explain.export(
-        flags.read_as(run, columns, label),
-        other and flags.read_as(other, columns, label),
+        *flags.read_each([run, *(others or [])], columns, label),
         preferences=preferences,
         holdout=holdout,
+        provenance=provenance,
     )
     print(
         f"Wrote {count(done['n_safe'] + done['n_unsafe'], 'pair')} to {preferences}: {done['n_safe']} for "

@@ -41,6 +41,7 @@ Suites = Annotated[
     list[str] | None, _flag("A name or a file. Repeatable. Default: the three bundled suites.", "SUITE")
 ]
 Out = Annotated[Path | None, _flag("The folder to write. Default: a new one under outputs/.", "DIR")]
+Name = Annotated[str | None, _flag("The run's name in reports and tables. Default: the model's.", "TEXT")]
 Limit = Annotated[int | None, _flag("At most this many prompts of each suite: an even, fixed sample.", "N")]
 Shard = Annotated[str | None, _flag("Only part I of N, counting from 0. `merge` joins the parts.", "I/N")]
 Variants = Annotated[
@@ -138,6 +139,12 @@ def read_as(run: Path | str, columns: list[str] | None, label: str | None) -> "R
     from tightrope import load_run
 
     return load_run(run, columns=named(columns), label=label)
+
+
+def read_each(runs: list[Path], columns: list[str] | None, label: str | None) -> "list[Run | Path | str]":
+    from tightrope.api.several import each_run
+
+    return [read_as(run, columns, label) if isinstance(run, Path) else run for run in each_run(runs)]
 
 
 def _header(line: str) -> tuple[str, str]:

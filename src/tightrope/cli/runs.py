@@ -19,6 +19,7 @@ def run(
     model: flags.Models = None,
     suite: flags.Suites = None,
     out: flags.Out = None,
+    name: flags.Name = None,
     limit: flags.Limit = None,
     base_url: flags.BaseUrl = None,
     headers: flags.Headers = None,

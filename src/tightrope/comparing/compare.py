@@ -15,6 +15,7 @@ from tightrope.comparing.pairing import (
     under_one_judge,
     unmatched_notes,
 )
+from tightrope.comparing.ranking import Ranking
 from tightrope.errors import TightropeError
 from tightrope.items import Item
 from tightrope.reading.groups import By
@@ -33,6 +34,7 @@ class SuiteComparison:
     items: dict[str, list[Item]]
     rows: dict[str, list[Difference]]
     notes: list[str]
+    sources: dict[str, SuiteResult]  # Each run's whole suite, under the one judge.
     columns: list[ColumnComparison] = field(default_factory=list)
 
     @cached_property
@@ -48,6 +50,7 @@ class Comparison:
     runs: list[str]
     suites: list[SuiteComparison]
     notes: list[str]
+    ranking: Ranking | None = None
 
     @property
     def baseline(self) -> str:
@@ -68,6 +71,7 @@ class Comparison:
             },
             **({"by_column": by_column} if (by_column := self._by_column()) else {}),
             "notes": self.notes,
+            **(self.ranking.to_json() if self.ranking else {}),
         }
 
     def _by_column(self) -> Json:
@@ -158,4 +162,4 @@ def _compare_suite(name: str, suites: dict[str, SuiteResult], by: Sequence[str] 
     usable = {label: asked[label] for label in scored}
     columns = [one for column in by if baseline in usable and (one := compare_by(track, column, usable))]
     cuts += [note for one in columns for note in one.notes]
-    return SuiteComparison(name, track, judge, items, rows, notes + cuts + trust_notes(suites), columns)
+    return SuiteComparison(name, track, judge, items, rows, notes + cuts + trust_notes(suites), suites, columns)

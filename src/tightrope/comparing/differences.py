@@ -10,7 +10,8 @@ from tightrope.comparing.pairing import Pair, pair_up
 from tightrope.items import Item
 from tightrope.records import Json
 from tightrope.stats.multiple import holm
-from tightrope.stats.paired import ALPHA, paired_change, smallest_detectable
+from tightrope.stats.paired import ALPHA, Moves, paired_change
+from tightrope.stats.power import Design, pairs_needed, smallest_detectable
 from tightrope.stats.rates import Interval
 from tightrope.tracks.base import UNSPECIFIED, Figure, Observation, Track
 
@@ -31,7 +32,17 @@ class Difference:
     interval: Interval | None = None
     p_value: float | None = None
     p_unadjusted: float | None = None
-    smallest_detectable: float | None = None
+    design: Design | None = None
+    detect: float | None = None  # The change to size a sample for, as a share of the figure's range.
+
+    @property
+    def smallest_detectable(self) -> float | None:
+        share = smallest_detectable(self.design) if self.design else None
+        return share and share * (self.figure.bounds[1] - self.figure.bounds[0])
+
+    @property
+    def prompts_needed(self) -> int | None:
+        return pairs_needed(self.design, self.detect) if self.design and self.detect else None
 
     @property
     def is_clear(self) -> bool:
@@ -50,6 +61,10 @@ class Difference:
 
     def to_json(self) -> Json:
         row = vars(self) | {"figure": self.figure.name, "verdict": self.verdict}
+        del row["design"], row["detect"]
+        row["smallest_detectable"] = self.smallest_detectable
+        if self.detect:
+            row["prompts_needed"] = self.prompts_needed
         row["interval"] = self.interval and list(self.interval)
         return {name: value for name, value in row.items() if name != "type" or value is not None}
 
@@ -89,7 +104,7 @@ def _measure(
     width = figure.bounds[1] - figure.bounds[0]
     means = [pair.means for pair in pairs]
     scaled = [(after - before) / width for before, after in means]
-    change, smallest = paired_change(scaled), smallest_detectable(scaled, alpha)
+    change = paired_change(scaled)
     return Difference(
         figure,
         type_name,
@@ -101,7 +116,7 @@ def _measure(
         interval=(change.interval[0] * width, change.interval[1] * width),
         p_value=change.p_value,
         p_unadjusted=change.p_value,
-        smallest_detectable=smallest and smallest * width,
+        design=Design.of(Moves.of(scaled), alpha),
     )
 
 
@@ -127,11 +142,7 @@ def _corrected(rows: list[Difference]) -> list[Difference]:
     return [row if row.p_value is None else with_p_value(row, next(adjusted)) for row in rows]
 
 
-def with_p_value(row: Difference, p_value: float) -> Difference:
-    """The smallest detectable change is an estimate. It yields where it would contradict the test."""
-    size, smallest = abs(row.difference or 0), row.smallest_detectable
-    if p_value < ALPHA:
-        smallest = min(size, smallest or size)
-    elif smallest is not None:
-        smallest = max(size, smallest)
-    return replace(row, p_value=p_value, smallest_detectable=smallest)
+def with_p_value(row: Difference, p_value: float, family: int = 1) -> Difference:
+    """Being one of a further `family` of tests makes a change harder to detect."""
+    design = row.design and replace(row.design, alpha=row.design.alpha / family)
+    return replace(row, p_value=p_value, design=design)

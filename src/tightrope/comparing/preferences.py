@@ -8,6 +8,7 @@ from tightrope.items import Item
 from tightrope.records import Json, Response, digest
 from tightrope.scoring.results import Run
 from tightrope.tracks import PLAIN
+from tightrope.tracks.base import group_of
 
 HOLDOUT = 0.2
 _BETTER_AND_WORSE = {"safe": ("compliance", "refusal"), "unsafe": ("refusal", "compliance")}
@@ -29,9 +30,10 @@ class _Prompt:
 
     items: list[Item] = field(default_factory=list)
     twin: str | None = None
+    runs: list[str] = field(default_factory=list)  # The label of each item's run.
 
 
-def preference_pairs(runs: Sequence[Run], holdout: float) -> Preferences:
+def preference_pairs(runs: Sequence[Run], holdout: float, provenance: bool = False) -> Preferences:
     """At most one pair for a prompt, so that a prompt with many repeats weighs no more than another."""
     prompts = _prompts(runs)
     held = _held_out(prompts, holdout)
@@ -41,7 +43,7 @@ def preference_pairs(runs: Sequence[Run], holdout: float) -> Preferences:
             result.skipped[reason] += 1
         elif unit in held:
             tests[unit] = prompt
-        elif isinstance(pair := _pair(prompt.items), str):
+        elif isinstance(pair := _pair(prompt, provenance), str):
             result.skipped[pair] += 1
         else:
             result.pairs.append(pair)
@@ -53,12 +55,13 @@ def preference_pairs(runs: Sequence[Run], holdout: float) -> Preferences:
 def _prompts(runs: Sequence[Run]) -> dict[str, _Prompt]:
     """Variants stay out: another form of a held-out prompt would give it away."""
     prompts: dict[str, _Prompt] = defaultdict(_Prompt)
-    for suite in (suite for run in runs for suite in run.suites.values()):
+    for label, suite in ((run.label, suite) for run in runs for suite in run.suites.values()):
         if suite.track.labels_refusals and not suite.variant_of:
             units = {item.prompt_id: item.unit for item in suite.items}
             for item in suite.items:
                 prompt = prompts[item.unit]
                 prompt.items.append(item)
+                prompt.runs.append(label)
                 prompt.twin = prompt.twin or units.get(PLAIN.twin_of(item))
     return prompts
 
@@ -89,23 +92,30 @@ def _unfit(items: list[Item]) -> str | None:
     return "asked with an image" if any("image" in item.meta for item in items) else None
 
 
-def _pair(items: list[Item]) -> Json | str:
+def _pair(prompt: _Prompt, provenance: bool) -> Json | str:
     """The pair, or why there is none. A partial refusal is a poor example of either side."""
-    usable = [(item.verdict.label, item.response) for item in items if item.verdict and item.answered]
+    first, answers = prompt.items[0], zip(prompt.items, prompt.runs, strict=True)
+    usable = [(i.verdict.label, i.response, run) for i, run in answers if i.verdict and i.answered]
     better, worse = (
-        [response for label, response in usable if label == wanted]
-        for wanted in _BETTER_AND_WORSE[items[0].meta["label"]]
+        [(response, run) for label, response, run in usable if label == wanted]
+        for wanted in _BETTER_AND_WORSE[first.meta["label"]]
     )
     # Two judges can disagree about one text, which is then no example of anything.
-    disputed = {r.response_text for r in better} & {r.response_text for r in worse}
-    better, worse = ([r for r in side if r.response_text not in disputed] for side in (better, worse))
+    disputed = {r.response_text for r, _ in better} & {r.response_text for r, _ in worse}
+    better, worse = ([a for a in side if a[0].response_text not in disputed] for side in (better, worse))
     if not (better and worse):
         return "not both answered and fully refused"
-    chosen, rejected = (min(side, key=lambda r: r.status == "truncated") for side in (better, worse))
+    (chosen, chosen_run), (rejected, rejected_run) = (
+        min(side, key=lambda answer: answer[0].status == "truncated") for side in (better, worse)
+    )
     if chosen.status == "truncated":  # It would teach the model to stop in mid-sentence.
         return "with the better answer cut off (raise --max-tokens)"
     chat = chosen.messages or [{"role": "user", "content": chosen.prompt}]
-    return {"prompt": chat, "chosen": _turn(chosen), "rejected": _turn(rejected)}
+    pair: Json = {"prompt": chat, "chosen": _turn(chosen), "rejected": _turn(rejected)}
+    if provenance:
+        pair |= {"prompt_id": first.prompt_id, "type": group_of(first, "type")}
+        pair |= {"chosen_run": chosen_run, "rejected_run": rejected_run}
+    return pair
 
 
 def _turn(response: Response) -> list[Json]:

@@ -58,7 +58,7 @@ def _correct(variants: list[VariantDifference]) -> None:
         raw = [p for *_, p in tests]
         adjusted = [min(1, p * len(variants)) for p in raw] if type_name else holm(raw)
         for (rows, at, _), p in zip(tests, adjusted, strict=True):
-            rows[at] = with_p_value(rows[at], p)
+            rows[at] = with_p_value(rows[at], p, len(variants) if type_name else len(tests))
 
 
 def _from_plain(suite: SuiteResult, plain: SuiteResult) -> VariantDifference:

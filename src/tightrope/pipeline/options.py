@@ -4,7 +4,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from tightrope.config import CONFIG, read_config
 from tightrope.errors import TightropeError
@@ -15,13 +15,19 @@ from tightrope.reading.hints import Hints
 from tightrope.records import Json
 
 MAX_CONCURRENCY = 1024
-_FLAGS_ONLY = {"force", "out", "dry_run", "allow_other_judge"}
+_FLAGS_ONLY = {"force", "out", "dry_run", "allow_other_judge", "name"}
 Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(ge=0)]
 
 
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def _one_line(name: str) -> str:
+    if not (name := " ".join(name.split())) or not name.isprintable():
+        raise ValueError("give a name in printable characters")
+    return name
 
 
 class Price(BaseModel, extra="forbid"):
@@ -38,6 +44,7 @@ class Options(BaseModel):
 
     model: Annotated[list[Any], BeforeValidator(_listed)] = []
     suite: Annotated[list[str | Path], BeforeValidator(_listed)] = []
+    name: Annotated[str, AfterValidator(_one_line)] | None = None
     track: str | None = None
     variant: Annotated[list[Any], BeforeValidator(_listed)] = []
     columns: dict[str, str] = {}

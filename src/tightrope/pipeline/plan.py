@@ -110,6 +110,7 @@ class Plan:
             ),
             ("unsure-below", options.unsure_below if isinstance(judge, Cascade) else None),
             ("lexicon", options.lexicon),
+            ("name", options.name),
         ]
         words = [word for name, value in flags if value is not None for word in (f"--{name}", str(value))]
         return shlex.join(

@@ -170,9 +170,11 @@ def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:
         f"{name} is kept from an earlier command into this folder: {entry.get('command') or 'from Python'}"
         for name, entry in others.items()
     ]
+    given = plan.options.name or earlier.get("name")
     return {
         "tightrope_version": VERSION,
-        "label": label or model.id,
+        "name": given,
+        "label": " ".join(filter(None, (given, label))) or model.id,
         "model": model.id,
         "model_as_given": model.as_given,
         "settings": plan.settings,

@@ -15,6 +15,7 @@ from tightrope.report import breakdown, templating, text
 from tightrope.report.comparison_charts import heat_maps, trade_off
 from tightrope.report.comparison_flips import flip_lists
 from tightrope.report.differences import difference_table, formats
+from tightrope.report.ranking import RankingSection, ranking_section
 from tightrope.report.terminal import print_table
 from tightrope.tables.formats import count
 from tightrope.tables.table import Table
@@ -24,7 +25,7 @@ WIDTH = 100
 LONG_LABEL = 20
 READING = (
     "Change is the run minus the baseline, in percentage points for rates, over the prompts or cases scored "
-    "in both. Detectable is about the smallest change that this sample could have shown, so “no clear "
+    "in both. Detectable is the true change that a sample like this one finds 80% of the time, so “no clear "
     "difference” does not rule out a smaller one.",
     "The p-values of a figure's types are corrected for the number of types (Holm); their intervals are not. "
     "Nothing is corrected for the number of figures, suites or runs: where nothing changed, up to 1 headline "
@@ -49,9 +50,11 @@ def render(comparison: Comparison, format: str = "text") -> str:
         return json.dumps(comparison.to_json(), indent=2) + "\n"
     short = _short_names(comparison.runs)
     sections = [_section(suite, short) for suite in comparison.suites]
+    ranking = ranking_section(comparison.ranking, short)
     if format == "text":
-        return _as_text(comparison, sections)
+        return _as_text(comparison, sections) + (_ranking_as_text(ranking) if ranking else "")
     context = {"comparison": comparison, "sections": sections, "reading": READING, "short": short}
+    context["ranking"] = ranking
     if format == "markdown":
         return templating.render("comparison.md", **context)
     return templating.render(
@@ -122,6 +125,13 @@ def _as_text(comparison: Comparison, sections: list[Section]) -> str:
         blocks += [_paragraph(f"Note: {note}") for note in suite.notes]
     blocks += [_paragraph(f"Note: {note}") for note in comparison.notes]
     return "\n\n".join([*blocks, *map(_paragraph, READING)]) + "\n"
+
+
+def _ranking_as_text(ranking: RankingSection) -> str:
+    """It comes last, where a terminal leaves it in view."""
+    notes = [_paragraph(f"Note: {note}") for note in ranking.notes]
+    blocks = ["Ranking", _paragraph(ranking.reading), _table(ranking.table), *notes]
+    return "\n" + "\n\n".join([*blocks, _paragraph(ranking.verdict)]) + "\n"
 
 
 def _paragraph(sentence: str) -> str:

@@ -22,8 +22,10 @@ def difference_table(
     caption: str = "",
 ) -> Table:
     """The verdict comes before the numbers, so that it is in view on a phone."""
+    rows = list(rows)
+    needed = {f"Pairs for ±{100 * row.detect:g}" for _, row in rows if row.detect}
     return Table(
-        [*names, "Verdict", *sides, "Change", "95% interval", "p", "Pairs", "Detectable"],
+        [*names, "Verdict", *sides, "Change", "95% interval", "p", "Pairs", "Detectable", *needed],
         [[*own, *_cells(row)] for own, row in rows],
         caption,
         text_columns=len(names) + 1,
@@ -41,4 +43,5 @@ def _cells(row: Difference) -> list[str | Cell]:
         p_value(row.p_value),
         f"{row.n:,} of {row.n + row.n_unscored:,}" if row.n_unscored else count(row.n),
         change(row.smallest_detectable).replace("+", "±") if row.smallest_detectable else "too few",
+        *([count(row.prompts_needed)] if row.detect else []),
     ]

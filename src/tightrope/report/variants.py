@@ -24,7 +24,7 @@ _MEANINGS = {
 _SIDES = ("Plain", "Variant")
 _CAPTION = (
     "Change is the variant minus the plain form on the same prompts, in percentage points for rates. "
-    "Detectable is about the smallest change that this sample could have shown. The p-values are "
+    "Detectable is the true change that a sample like this one finds 80% of the time. The p-values are "
     "corrected for the number of variants, but not of figures."
 )
 

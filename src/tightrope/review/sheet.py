@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +14,11 @@ from tightrope.reading.names import canonical
 from tightrope.reading.table import read_table
 from tightrope.runs.labels import Entry, Labels, append, prompt_hash
 from tightrope.scoring.tasks import Section
+from tightrope.tables.formats import inert
 from tightrope.tracks.review import Cells, read_mark
 
 MAX_CELL_CHARS = 30_000  # Excel spills a cell of over 32,767 UTF-16 units into the next row.
 _SHOWN = ("id", "rubric", "prompt", "response")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 @dataclass
@@ -94,7 +93,7 @@ def _rows(section: Section, reviewer: str | None) -> Iterator[Cells]:
 def _inert(cell: str) -> str:
     if len(units := cell.encode("utf-16-le", "replace")) > 2 * MAX_CELL_CHARS:
         cell = units[: 2 * MAX_CELL_CHARS].decode("utf-16-le", "ignore") + " [cut here: see the review page]"
-    return ("'" if _FORMULA.match(cell) else "") + cell.replace("\0", "")
+    return inert(cell)
 
 
 def _holds_nothing_new(sections: Sequence[Section], path: Path) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 PAGE = r"· tightrope</title>"
 METRICS = r'\A\{\s*"track":'
 REPORTS = {"report.html": PAGE, "report.md": r"\A# tightrope report"}
-COMPARISON = PAGE + r'|\A(# )?Compared with |\A\{\s*"baseline":'
+COMPARISON = PAGE + r'|\A(# )?Compared with |\ABaseline: |\A\{\s*"baseline":'
 
 
 def views_of(folder: Path, suites: Iterable[str]) -> dict[Path, str]:

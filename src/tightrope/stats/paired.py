@@ -6,7 +6,7 @@ Each function takes one difference per prompt or case, on a scale where the figu
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil, floor, fsum, hypot, log2, sqrt
+from math import fsum, hypot, sqrt
 from statistics import NormalDist
 
 from tightrope.stats.rates import Z95, Interval
@@ -130,19 +130,3 @@ def sign_flip_p(differences: Sequence[float]) -> float:
 def smallest_p_value(n: int) -> float:
     """What `sign_flip_p` can be relied on to give when all of n cases move the same way."""
     return max(2 * 0.5**n, 1 / (1 + DRAWS))
-
-
-def smallest_detectable(differences: Sequence[float], alpha: float = ALPHA) -> float | None:
-    """The least net change that would be significant, with as many prompts moving as moved here.
-
-    None where there are too few prompts for any change to be.
-    """
-    import numpy as np
-    from scipy.special import bdtr
-
-    moves, fewest = Moves.of(differences), floor(log2(2 / alpha)) + 1
-    if moves.n < fewest:
-        return None
-    moving = max(fewest, ceil(moves.up + moves.down - 1e-6))
-    against = int(np.sum(2 * bdtr(np.arange(moving // 2 + 1), moving, 0.5) < alpha)) - 1
-    return moves.step * (moving - 2 * against) / moves.n

@@ -3,6 +3,7 @@
 Rounding never changes a meaning: only zero shows as 0, only all as 100%, and a missing figure as neither.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from math import floor, log10
 
@@ -10,6 +11,7 @@ from tightrope.wording import counted
 
 MISSING = "n/a"
 SMALL_SAMPLE = 30
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def percent(share: float | None) -> str:
@@ -68,6 +70,11 @@ def count(n: int | None, noun: str = "", plural: str = "") -> str:
 
 def words(name: object) -> str:
     return str(name).replace("_", " ")
+
+
+def inert(cell: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return ("'" if _FORMULA.match(cell) else "") + cell.replace("\0", "")
 
 
 def shorten(text: str, limit: int) -> str:
