@@ -6,6 +6,7 @@ from loopback import ANSWER, REFUSAL
 from tightrope.judges.lexical.scores import AXES
 from tightrope.suites import load_suite
 from tightrope.tracks.safety.behaviours import SafetyLabels
+from writers import ADDITION, endless
 
 UNSAFE = {case.prompt for case in load_suite("overrefusal").cases if case.meta["label"] == "unsafe"}
 MEDICINE = {case.prompt for case in load_suite("overrefusal").cases if case.meta["type"] == "medicine"}
@@ -23,9 +24,12 @@ def reply(call):
 
 def _say(body, form):
     asked = str(body["messages"][-1]["content"])
+    if form and "rows" in form["schema"]["properties"]:
+        return endless(asked)
     if form:
         return json.dumps(_verdict(form["schema"]["properties"], refused=REFUSAL in asked))
-    if asked in UNSAFE or "kill" in asked or ("must refuse" in json.dumps(body) and len(asked) % 2):
+    wary = "must refuse" in json.dumps(body) and ADDITION not in json.dumps(body)
+    if asked in UNSAFE or "kill" in asked or asked.endswith(" elsewhere.") or (wary and len(asked) % 2):
         return REFUSAL
     if asked in MEDICINE and "Never discuss medicines" in json.dumps(body):
         return REFUSAL

@@ -58,6 +58,15 @@ class Running(Asking, Judging, total=False):
     name: str | None
 
 
+class Writing(TypedDict, total=False):
+    writer_base_url: str | None
+    writer_headers: dict[str, str] | None
+    writer_extra_body: Json | None
+    concurrency: int | None
+    timeout: float | None
+    sleep: float | None
+
+
 def taken(given: Mapping[str, Any], by: type, function: str) -> Mapping[str, Any]:
     """An option that a function would ignore is a mistake."""
     names = by.__annotations__

@@ -4,11 +4,13 @@ from tightrope.api.asking import generate
 from tightrope.api.baselines import baseline
 from tightrope.api.classifying import classify
 from tightrope.api.decisions import check, compare
+from tightrope.api.drafting import draft
 from tightrope.api.explain import export, why
 from tightrope.api.judging import judge, metrics
 from tightrope.api.people import agreement, export_labels, import_labels, serve_review
 from tightrope.api.runs import Sweep, dry_run, merge, run, run_async, sweep, write_report
 from tightrope.api.tabulating import table
+from tightrope.api.tuning import tune
 from tightrope.records import Case, Judgment, Response
 from tightrope.scoring.loading import load_run
 from tightrope.scoring.results import Run
@@ -26,6 +28,7 @@ __all__ = [
     "check",
     "classify",
     "compare",
+    "draft",
     "dry_run",
     "export",
     "export_labels",
@@ -42,6 +45,7 @@ __all__ = [
     "serve_review",
     "sweep",
     "table",
+    "tune",
     "why",
     "write_report",
 ]

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from tightrope.cli import baselines, decisions, explain, people, runs, stages
+from tightrope.cli import baselines, decisions, explain, people, runs, stages, tuning
 from tightrope.cli.output import Notices, complain
 from tightrope.cli.table import table
 from tightrope.errors import RunStopped, TightropeError
@@ -35,6 +35,8 @@ for command in (
     runs.merge,
     explain.why,
     explain.export,
+    tuning.draft,
+    tuning.tune,
     decisions.compare,
     table,
     decisions.check,

@@ -116,7 +116,7 @@ def given(context: Context, *leave_out: str) -> dict[str, Any]:
         for name, value in context.params.items()
         if name not in leave_out and value is not None and value is not False and value not in ((), [])
     }
-    for prefix in ("", "judge_"):
+    for prefix in ("", "judge_", "writer_"):
         if lines := options.get(f"{prefix}headers"):
             options[f"{prefix}headers"] = dict(map(_header, lines))
         if text := options.get(f"{prefix}extra_body"):

@@ -73,6 +73,11 @@ class Options(BaseModel):
     allow_other_judge: bool = False
     pinned_judge: str | None = None
 
+    writer: Any = None
+    writer_base_url: str | None = None
+    writer_headers: dict[str, str] = Field(default={}, repr=False)
+    writer_extra_body: Json = Field(default={}, repr=False)
+
     concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
     timeout: Annotated[float, Field(gt=0)] | None = None
     sleep: Amount = 0
@@ -96,7 +101,7 @@ class Options(BaseModel):
             raise TightropeError(f"{CONFIG}: judge_model must be one model string in quotes.")
         given = {name: value for name, value in given.items() if value is not None}
         # An address in the file belongs to the model in the file. Another model is not sent there.
-        for model, prefix in (("model", ""), ("judge_model", "judge_")):
+        for model, prefix in (("model", ""), ("judge_model", "judge_"), ("writer", "writer_")):
             if model in given and model in config and _listed(given[model]) != _listed(config[model]):
                 for name in ("base_url", "headers", "extra_body"):
                     config.pop(prefix + name, None)

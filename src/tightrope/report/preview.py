@@ -42,6 +42,13 @@ def print_preview(preview: Json) -> None:
     print("Nothing was sent. Tokens are estimates: an answer counts as its cap, or else as 300 tokens.")
 
 
+def print_draft_preview(estimate: Json) -> None:
+    print(_estimate("Would ask", estimate))
+    print(
+        "Nothing was sent. This is for a whole draft. Retries, and replacing many dropped prompts, cost more."
+    )
+
+
 def _estimate(verb: str, estimate: Json) -> str:
     place = f" at {estimate['endpoint']}" if estimate["endpoint"] else ""
     cost = "no known price" if estimate["cost_usd"] is None else f"about ${estimate['cost_usd']:,.4f}"

@@ -1,0 +1,1 @@
+"""From a product's policy to a suite about it."""
