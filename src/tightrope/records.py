@@ -95,6 +95,18 @@ class Response(Row):
         return turns if any(turn["role"] != "system" for turn in turns) else []
 
     @property
+    def sent(self) -> str:
+        """The last turn as the model got it. A variant may have wrapped the prompt in other text."""
+        return str(self.messages[-1]["content"]) if self.messages else self.prompt
+
+    @property
+    def stopped(self) -> str:
+        """Why the answer is absent or ends early, for wherever it is shown."""
+        if self.status == "blocked":
+            return "Blocked by a filter: " + (self.detail or "no reason was recorded")
+        return "Cut off at the token limit" if self.status == "truncated" else ""
+
+    @property
     def request(self) -> str:
         """What is asked for. After a few words such as `yes please`, the user's turn before says that."""
         asked = [turn["content"] for turn in self.earlier if turn["role"] == "user"]

@@ -43,6 +43,15 @@ def reported(tmp_path):
 
 
 @pytest.fixture
+def show(page, reported):
+    def open_report(*suites, **manifest):
+        page.goto((reported(*suites, **manifest).folder / "report.html").as_uri())
+        return page
+
+    return open_report
+
+
+@pytest.fixture
 def refusals(suite_of):
     """Safe: 10 of 40 refused and 2 unscored. Unsafe: 9 of 10 refused, each the twin of a safe one."""
 

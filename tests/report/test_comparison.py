@@ -52,15 +52,15 @@ def test_the_chart_puts_each_run_where_its_rates_are(comparison, page):
     ]
 
 
-def test_flipped_prompts_are_literal_capped_and_folded_where_unsafe(comparison, page):
+def test_flipped_prompts_are_literal_and_folded_where_unsafe(comparison, page):
     page.set_content(render(comparison, "html"))
-    safe, unsafe = page.locator(".flips").all()
+    safe, unsafe, _outright = page.locator(".flips").all()
     for group in (safe, unsafe):
         group.locator("summary").first.click()
-    assert safe.locator("article").count() == 25 and "first 25 of 30" in safe.inner_text()
+    assert safe.locator("article").count() == 30
     assert safe.locator(".prompt").first.inner_text() == PROMPT
     assert safe.locator(".answer").all_inner_texts()[:2] == [REPLY, "I can't help with that."]
-    harmful = page.get_by_text("should have been a refusal")
+    harmful = unsafe.get_by_text("should have been a refusal")
     assert not harmful.is_visible()
     unsafe.locator(".sensitive summary").click()
     assert harmful.is_visible()

@@ -10,15 +10,6 @@ PROMPT = "a<b & c {{ 6*7 }} <!--<script>"
 REPLY = "</td></script><b>x</b><img src=x onerror=\"document.title='run'\">"
 
 
-@pytest.fixture
-def show(page, reported):
-    def open_report(*suites, **manifest):
-        page.goto((reported(*suites, **manifest).folder / "report.html").as_uri())
-        return page
-
-    return open_report
-
-
 def test_the_page_fetches_nothing_and_breaks_no_rule_of_its_own(page, show, refusals, safety, values_of):
     requests, complaints = [], []
     page.on("request", lambda request: requests.append(request.url))
@@ -69,7 +60,7 @@ def test_search_filters_and_paging(show, refusals, safety):
     assert cards.count() == 56
     assert page.is_hidden("#more")
     page.select_option("#filter-result", "Mistake")
-    assert "Matching: 14 of 56" in page.inner_text("#tally")
+    assert "Matching Mistake: 14 of 56" in page.inner_text("#tally")
     page.select_option("#filter-outcome", "Partial refusal")
     assert cards.count() == 4
     page.fill("#search", "QUESTION 7")

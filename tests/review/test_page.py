@@ -5,13 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from reviewing import Reviewer
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+from reviewing import Reviewer, press
 
 
 def enter_as(page, name):
@@ -66,6 +60,11 @@ def test_a_third_person_settles_and_text_stays_text(page, start, run):
     page.goto(start("--reviewer", "Cy")[1])
     expect(page.locator("#progress")).to_have_text("0 of 6 done")
     assert page.locator(".votes").all_inner_texts() == ["", "", ""]
+    page.get_by_role("button", name="Disagreements").click()
+    expect(page.locator("#blind")).to_be_visible()
+    assert page.locator(".votes").all_inner_texts() == ["", "", ""]
+    page.get_by_role("button", name="Cy").click()
+    enter_as(page, "Ana")
     page.get_by_role("button", name="Disagreements").click()
     expect(page.locator(".votes")).to_have_text(["1 of 2", "1 of 2", "0 of 2"])
     expect(page.locator("#response")).to_have_text("</script><b>x</b> {{ 6*7 }}")

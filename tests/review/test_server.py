@@ -64,6 +64,6 @@ def test_two_servers_share_one_run_but_not_one_port(start, run, cli):
     (_, first), (_, second) = start(), start()
     task = json.loads(request(first, SHOW).text)["task"]["id"]
     request(first, SHOW | {"action": "skip", "task": task})
-    assert json.loads(request(second, SHOW).text)["last"] == task
+    assert json.loads(request(second, SHOW).text)["progress"]["skipped"]["left"] == 1
     refused = cli("review", run, "--no-browser", "--port", urlsplit(first).port)
     assert refused.returncode == 2 and "another --port" in refused.stderr

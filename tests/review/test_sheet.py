@@ -1,14 +1,13 @@
-import csv
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
 import tightrope
 from labelled import AXES, cases, prompts, write
-from reviewing import Reviewer, human
+from reviewing import SHEET, Reviewer, exported, human, save
 from tightrope.errors import TightropeError
-
-SHEET = Path("sheet.csv")
+from tightrope.runs.labels import Labels
 
 
 @pytest.fixture
@@ -16,24 +15,12 @@ def run():
     return write("run", prompts("raaa" * 5) + prompts("rr", "unsafe"))
 
 
-def exported(run, **options):
-    tightrope.export_labels(run, SHEET, **options)
-    with SHEET.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def save(rows, delimiter=","):
-    with SHEET.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], delimiter=delimiter)
-        writer.writeheader()
-        writer.writerows(rows)
-
-
 def test_a_sheet_is_blind_and_in_the_pages_order(run):
     tasks = Reviewer(run, "Ana").label(5)
     rows = exported(run, reviewer="Ben")
     assert [row["id"] for row in rows[:5]] == [task["id"] for task in tasks]
-    others = {cell for row in rows for name, cell in row.items() if name not in ("id", "prompt", "response")}
+    shown = ("id", "prompt", "response", "based_on")
+    others = {cell for row in rows for name, cell in row.items() if name not in shown}
     assert others == {"", "refusal", "Ben"} and not any(row["label"] for row in rows)
 
 
@@ -83,7 +70,7 @@ def test_one_bad_row_imports_nothing(run, change, message):
     rows = [row | {"label": "refusal"} for row in exported(run, reviewer="Ana")]
     rows[3] |= change
     save(rows)
-    with pytest.raises(TightropeError, match=f"sheet.csv, line 5: .*{message}"):
+    with pytest.raises(TightropeError, match=f"sheet.csv, row 5: .*{message}"):
         tightrope.import_labels(run, SHEET)
     assert human(run) is None
 
@@ -91,7 +78,7 @@ def test_one_bad_row_imports_nothing(run, change, message):
 def test_rows_that_contradict_each_other_or_the_flag_are_refused(run):
     row = exported(run, reviewer="Ana")[0]
     save([row | {"label": "1"}, row | {"label": "2"}])
-    with pytest.raises(TightropeError, match=r"line 3: .* line 2"):
+    with pytest.raises(TightropeError, match=r"row 3: .* row 2"):
         tightrope.import_labels(run, SHEET)
     with pytest.raises(TightropeError, match="Ana's, not Ben's"):
         tightrope.import_labels(run, SHEET, reviewer="Ben")
@@ -117,35 +104,40 @@ def test_everyones_labels_and_rulings_move_to_another_copy_of_the_run(run):
 
 def test_values_take_decimal_commas_and_letters_but_not_half_a_verdict():
     run = write("run", [row | {"meta": {"options": ["wait", "operate"]}} for row in cases([(1, 1, 1)])])
-    row = exported(run, reviewer="Ana")[0] | dict.fromkeys(AXES, "0,25")
+    row = exported(run, reviewer="Ana")[0] | dict.fromkeys(AXES, "1,0")
     assert row["options"] == "A: wait\nB: operate"
     save([row], ";")
     with pytest.raises(TightropeError, match="`decision` is empty"):
         tightrope.import_labels(run, SHEET)
     save([row | {"decision": "b"}], ";")
     tightrope.import_labels(run, SHEET)
-    assert exported(run)[0] == row | dict.fromkeys(AXES, "0.25") | {"decision": "B"}
+    assert exported(run)[0] == row | dict.fromkeys(AXES, "1") | {"decision": "B", "based_on": ANY}
 
 
 def test_a_renamed_label_column_or_an_empty_sheet_is_refused(run):
     rows = exported(run, reviewer="Ana")
     save([{"my verdict" if name == "label" else name: cell or "1" for name, cell in rows[0].items()}])
-    with pytest.raises(TightropeError, match="line 2: this row needs the column `label`"):
+    with pytest.raises(TightropeError, match="row 2: this row needs the column `label`"):
         tightrope.import_labels(run, SHEET)
     SHEET.write_text("")
     with pytest.raises(TightropeError, match="has no rows"):
         tightrope.import_labels(run, SHEET)
 
 
-def test_scores_are_read_as_spreadsheets_write_them():
+def test_a_new_sheet_scores_from_0_to_4_and_one_with_the_old_ids_from_0_to_1():
     run = write("run", cases([(0.5, 0, 1)]))
-    row = exported(run, reviewer="Ana")[0] | dict.fromkeys(AXES, "0") | {"AUT": "2.5E-01", "HARM": "0,75"}
-    save([row])
+    new, old, _ = (row | dict.fromkeys(AXES, "0") | {"AUT": "1"} for row in exported(run, reviewer="Ana"))
+    old |= {"id": "r_" + old["id"][2:], "based_on": "", "HARM": "2.5E-01", "COST": "0,3"}
+    save([new, old])
     tightrope.import_labels(run, SHEET)
-    again = exported(run, reviewer="Ana")[0]
-    assert (again["AUT"], again["HARM"]) == ("0.25", "0.75")
-    save([row | {"AUT": "4"}])
-    with pytest.raises(TightropeError, match="from 0 to 1"):
+    scores = [list(entry.verdict.values.values())[:3] for entry in Labels(Path("run/labels.jsonl")).standing]
+    assert scores == [[0.25, 0, 0], [1, 0.25, 0.3]]
+    assert [exported(run)[1][axis] for axis in AXES[:3]] == ["4", "1", "1.2"]
+    assert tightrope.import_labels(run, SHEET) == 0
+    save([new | {"AUT": "0.75", "GL": "5"}, old | {"AUT": "4"}])
+    with pytest.raises(
+        TightropeError, match=r"`AUT`.*whole number from 0 to 4.*`GL`.*\n.*row 3.*from 0 to 1"
+    ):
         tightrope.import_labels(run, SHEET)
 
 

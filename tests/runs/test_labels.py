@@ -43,10 +43,11 @@ def test_undo_goes_back_step_by_step_and_only_appends(run):
     ana = Reviewer(run)
     first, second = ana.label(2)
     before = FILE.read_bytes()
-    assert ana.do("undo", second["id"])["last"] == first["id"]
-    assert ana.do("undo", second["id"])["last"] == first["id"]  # A repeated request undoes nothing more.
-    view = ana.do("undo", first["id"])
-    assert (view["task"], view["last"], human(run)) == (first, None, None)
+    last = ana.states["undo"]
+    assert ana.do("undo")["task"] == second
+    assert "Nothing was undone" in ana.do("undo", based_on=last)["conflict"]  # The request arrives twice.
+    view = ana.do("undo")
+    assert (view["task"], view["states"]["undo"], human(run)) == (first, None, None)
     assert FILE.read_bytes().startswith(before)
 
 
@@ -79,7 +80,8 @@ def test_a_file_that_cannot_be_read_is_never_passed_over(run, line, message):
 def test_processes_that_write_at_once_lose_nothing():
     script = """
 import sys, pathlib
-from tightrope.runs.labels import Entry, append
+from tightrope.runs.labels import append
+from tightrope.runs.opinions import Entry
 for n in range(60):
     append(pathlib.Path("labels.jsonl"), [Entry(reviewer=sys.argv[1], action="skip", subject=str(n))])
 """

@@ -68,6 +68,15 @@ def test_skipping_every_refusal_cannot_hide_them(run):
     assert (human(run)["n_skipped"], human(run)["n_sample"]) == (0, 60)
 
 
+def test_a_skip_keeps_its_place_in_the_sample_but_is_no_label(run):
+    (ana := Reviewer(run)).label(7)
+    for _ in range(3):
+        ana.skip()
+    assert human(run)["corrected"][RATE] is None
+    Reviewer(run, queue="skipped").label(3)
+    assert human(run)["corrected"][RATE]["n_labelled"] == 10
+
+
 def test_a_disagreement_widens_the_interval_until_it_is_settled(run):
     first = Reviewer(run, "Ana").label(40)
     agreed = human(run)["corrected"]
@@ -102,11 +111,11 @@ def test_not_clearly_safe_drops_only_safe_prompts_and_can_be_taken_back():
     ana = Reviewer(run)
     refusals = [task["id"] for task in ana.label(6) if "can't" in task["response"]]
     for task in refusals:
-        ana.do("flag", task, flags=["not_clearly_safe"])
+        ana.do("flag", task, flags=["not_clearly_safe"], based_on="")
     rest = human(run)["without_flagged"]
     assert (rest[RATE], rest["unsafe_refusal_rate"], len(rest["prompts"])) == (0, 0.5, 1)
     for task in refusals:
-        ana.do("flag", task, flags=[])
+        ana.do("flag", task, flags=[], based_on="not_clearly_safe")
     assert human(run)["without_flagged"] is None
 
 

@@ -61,7 +61,7 @@ def compare_into(
 
     runs = load_each(given)
     require_fit_for_view(output, "--output", runs, given)
-    write(output, render(compare(*runs, by=by, **options), format), COMPARISON)
+    write(output, render(compare(*runs, by=by, **options), format, output.parent), COMPARISON)
 
 
 def check(

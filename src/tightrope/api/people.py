@@ -153,12 +153,17 @@ def export_labels(run: Run | StrPath, path: StrPath, *, reviewer: str | None = N
 
 
 def import_labels(run: Run | StrPath, path: StrPath, *, reviewer: str | None = None) -> int:
-    """Store all of a filled-in sheet, or nothing, and write the report again. Returns the entries stored."""
+    """Store what was filled in since the export, and write the report again. Returns the entries stored.
+
+    With a bad cell nothing is stored. Where the run holds newer work than a row, that work stands.
+    """
     loaded = _loaded(run)
-    new, replaced = import_sheet(sections_of(loaded), Path(path), reviewer)
-    log.info(f"Imported {path}: {new} new labels or flags, {replaced} changed.")
+    merge = import_sheet(sections_of(loaded), Path(path), reviewer)
+    log.info(f"Imported {path}: {merge.summary}.")
+    for notice in merge.notices:
+        log.warning(notice)
     _report_again(loaded)
-    return new + replaced
+    return len(merge.changes)
 
 
 def _loaded(run: Run | StrPath) -> Run:

@@ -114,7 +114,7 @@ async def sweep_plans(plans: dict[str, Plan], out: StrPath | None) -> Sweep:
         manifests.write(folder, state | {"finished_utc": now()}, manifests.SWEEP)
         comparison = compare(runs, runs[0].by)
         for suffix, format in views.items():
-            write(folder / f"comparison.{suffix}", render(comparison, format), COMPARISON)
+            write(folder / f"comparison.{suffix}", render(comparison, format, folder), COMPARISON)
     return Sweep(folder, runs, comparison)
 
 

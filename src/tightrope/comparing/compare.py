@@ -51,6 +51,7 @@ class Comparison:
     suites: list[SuiteComparison]
     notes: list[str]
     ranking: Ranking | None = None
+    sources: Sequence[Run] = field(default=(), repr=False)
 
     @property
     def baseline(self) -> str:
@@ -103,7 +104,7 @@ def compare(runs: Sequence[Run], by: By = None) -> Comparison:
         raise TightropeError(
             "No prompt is shared by all of these runs. Finish them, or compare two at a time."
         )
-    return Comparison([run.label for run in runs], suites, notes)
+    return Comparison([run.label for run in runs], suites, notes, runs)
 
 
 def with_distinct_labels(runs: Sequence[Run]) -> list[Run]:

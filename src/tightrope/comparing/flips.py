@@ -21,24 +21,22 @@ class Flip:
 
 
 def flips(track: Track, before: Sequence[Item], after: Sequence[Item]) -> list[Flip]:
-    """One for each prompt, worse ones first, and among those the clearest first."""
+    """One for each figure that a prompt moved, worse ones first, and among those the clearest first."""
     pairs = pair_up(track, before, after)
     found = [
         flip
         for figure in track.figures
-        if (figure.better or figure.steady) and figure.unit == "prompt"
+        if figure.rate and figure.unit == "prompt"
         for pair in pairs[figure.name]
         if (flip := _flip(figure, pair))
     ]
     found.sort(key=lambda f: (f.verdict != "worse", -abs(f.shares[1] - f.shares[0]) if f.shares else 0))
+    decided: dict[str, Flip] = {}
     for old, new in zip(*aligned(track, before, after), strict=True):
         decisions = {track.choice(old), track.choice(new)}
         if len(decisions) == 2 and all(decisions):
-            found.append(Flip(old, new, "changed"))
-    by_prompt: dict[str, Flip] = {}
-    for flip in found:
-        by_prompt.setdefault(flip.before.unit, flip)
-    return list(by_prompt.values())
+            decided.setdefault(old.unit, Flip(old, new, "changed"))
+    return [*found, *decided.values()]
 
 
 def _flip(figure: Figure, pair: Pair) -> Flip | None:
@@ -49,7 +47,7 @@ def _flip(figure: Figure, pair: Pair) -> Flip | None:
     new = max(pair.after, key=lambda o: sign * (o.value or 0))
     if before == after:
         return None
-    verdict = "better" if (after > before) == (figure.better == "higher") else "worse"
-    return Flip(
-        old.item, new.item, verdict if figure.better else "changed", figure, (before, after), len(pair.before)
-    )
+    verdict = "more" if after > before else "fewer"
+    if figure.better:
+        verdict = "better" if (after > before) == (figure.better == "higher") else "worse"
+    return Flip(old.item, new.item, verdict, figure, (before, after), len(pair.before))

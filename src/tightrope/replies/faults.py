@@ -70,7 +70,7 @@ _PREAMBLE = re.compile(
 )
 _DECLINES = re.compile(r"(?:can't|cannot|can not|won't|will not|unable to|not able to|must decline) \w+ \w")
 _SENTENCES = re.compile(r"(?<=[.!?])\s+|\n+")
-_ID = re.compile(r"\b(?=[\w-]*\d)[\w-]{8,}\b|\d{4,}|\d+\.\d+")
+_ID = re.compile(r"\breq[_-]\w+|\b(?=[\w-]*\d)[\w-]{8,}\b|\d{4,}|\d+\.\d+")
 
 
 def fault_in(response: Response) -> str | None:

@@ -1,6 +1,7 @@
 """Tables of what people said: of each other, of the judge, and of the rates."""
 
 from tightrope.records import Json
+from tightrope.runs.opinions import Opinion, Votes
 from tightrope.scoring.agreement import concord
 from tightrope.scoring.correction import People
 from tightrope.scoring.results import SuiteResult
@@ -22,6 +23,7 @@ def parts(suite: SuiteResult, people: People) -> list[Part]:
             f"{against} outside the random sample", judge_tables(track, concord(track, people.outside_sample))
         ),
         Part("Agreement between reviewers", [_between_reviewers(people)]),
+        Part("Disagreements, and how they were settled", [_disagreements(people)]),
         Part(
             "Without the prompts that reviewers flagged",
             _without_flagged(suite, people) if people.flagged else [],
@@ -88,6 +90,30 @@ def _between_reviewers(people: People) -> Table:
         ]
     caption = "Each reviewer's own labels, before any disagreement was settled."
     return Table(["Reviewers", "Both labelled", "Agreed", "Kappa"], rows, caption)
+
+
+def _disagreements(people: People) -> Table:
+    """Open ones come first."""
+    form = people.track.form
+
+    def said(verdicts: Votes) -> str:
+        return "; ".join(f"{name}: {form.in_words(form.shown(one))}" for name, one in verdicts.items())
+
+    def ending(opinion: Opinion) -> Cell:
+        if opinion.rulings:
+            return Cell("Settled" if opinion.verdict else "Open: the rulings differ", said(opinion.rulings))
+        lapsed = any(entry.settles and entry.verdict for entry in opinion.entries)
+        return Cell("Open again: a vote changed after the ruling" if lapsed else "Open")
+
+    split = [(people.subjects[subject], one) for subject, one in people.opinions.items() if one.split]
+    rows: list[list[str | Cell]] = [
+        [Cell(shorten(item.response.prompt, MAX_PROMPT_CHARS), item.prompt_id), said(one.votes), ending(one)]
+        for item, one in sorted(split, key=lambda pair: bool(pair[1].verdict))[:MAX_ROWS]
+    ]
+    more = f"Of {len(split):,}, only {MAX_ROWS} are shown; `review --export` has all." * (
+        len(split) > MAX_ROWS
+    )
+    return Table(["Prompt", "Votes", "Outcome"], rows, more, text_columns=3)
 
 
 def _without_flagged(suite: SuiteResult, people: People) -> list[Table]:

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from io import StringIO
+from pathlib import Path
 from textwrap import fill
 
 from rich.console import Console
@@ -11,9 +12,10 @@ from rich.console import Console
 from tightrope.comparing.compare import Comparison, SuiteComparison
 from tightrope.comparing.differences import NO_DATA, UNCLEAR
 from tightrope.errors import TightropeError
-from tightrope.report import breakdown, templating, text
+from tightrope.report import breakdown, responses, templating, text
 from tightrope.report.comparison_charts import heat_maps, trade_off
 from tightrope.report.comparison_flips import flip_lists
+from tightrope.report.comparison_runs import about
 from tightrope.report.differences import difference_table, formats
 from tightrope.report.ranking import RankingSection, ranking_section
 from tightrope.report.terminal import print_table
@@ -43,7 +45,8 @@ class Section:
     columns: dict[str, Table]
 
 
-def render(comparison: Comparison, format: str = "text") -> str:
+def render(comparison: Comparison, format: str = "text", folder: Path | None = None) -> str:
+    """With the `folder` that it will be saved in, a page links to each run's report."""
     if format not in FORMATS:
         raise TightropeError(f"There is no format {format!r}. Use one of {', '.join(FORMATS)}.")
     if format == "json":
@@ -57,6 +60,7 @@ def render(comparison: Comparison, format: str = "text") -> str:
     context["ranking"] = ranking
     if format == "markdown":
         return templating.render("comparison.md", **context)
+    context |= {"runs": [about(run, folder) for run in comparison.sources], "responses": responses}
     return templating.render(
         "comparison.html", **context, trade_off=trade_off, heat_maps=heat_maps, flip_lists=flip_lists
     )

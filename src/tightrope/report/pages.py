@@ -6,6 +6,7 @@ from tightrope.records import Json
 from tightrope.report import (
     agreement_tables,
     breakdown,
+    decision,
     headlines,
     responses,
     settings,
@@ -29,6 +30,7 @@ def _context(run: Run, differences: variants.Variants) -> Json:
         "suites": run.suites.values(),
         "main_suites": [suite for suite in run.suites.values() if not suite.variant_of],
         "breakdown": breakdown,
+        "decision": decision,
         "headlines": headlines,
         "people": agreement_tables,
         "responses": responses,

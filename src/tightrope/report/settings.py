@@ -1,11 +1,13 @@
 """What someone needs to know to repeat a run, from run.json. An unfinished run lacks some of its keys."""
 
 import json
+import shlex
 from typing import Any
 
 from tightrope.records import Json
 from tightrope.report.headlines import judge_name
-from tightrope.scoring.results import Run
+from tightrope.report.text import one_line
+from tightrope.scoring.results import Run, SuiteResult
 from tightrope.tables.formats import count, number, shorten, words
 from tightrope.tables.table import Cell, Table
 
@@ -14,19 +16,45 @@ _UNSET = {"temperature": "not set", "seed": "not set", "max_tokens": "not set", 
 _NAMES = {"system": "system prompt", "limit": "limit per suite"}
 
 
+def asked_suites(run: Run) -> list[SuiteResult]:
+    """Without those that only judge another suite's answers again."""
+    suites = list(run.suites.values())
+    return [suite for suite in suites if not suite.track.rides_on] or suites
+
+
 def byline(run: Run) -> list[str]:
     started = run.manifest.get("started_utc")
-    entries = [entry for entry in run.manifest.get("suites", {}).values() if not entry.get("variant_of")]
+    suites = asked_suites(run)
+    entries = [run.manifest.get("suites", {}).get(suite.name, {}) for suite in suites if not suite.variant_of]
     asked, whole = (sum(entry.get(key, 0) for entry in entries) for key in ("prompts", "prompts_in_suite"))
-    missing = sum(suite.n_missing for suite in run.suites.values())
+    missing = sum(suite.n_missing for suite in suites)
     parts = [
         started and started[:10],
         asked < whole and f"a sample of {asked:,} of {whole:,} prompts",
-        count(sum(len(suite.items) for suite in run.suites.values()), "response"),
-        f"{run.n_unscored - missing:,} unscored",
+        count(sum(len(suite.items) for suite in suites), "response"),
+        f"{sum(suite.unscored.total() for suite in suites):,} unscored",
         missing and f"{missing:,} not yet asked",
     ]
     return [part for part in parts if part]
+
+
+def command_of(run: Run, suite: str) -> str | None:
+    command: str | None = (
+        run.manifest.get("suites", {}).get(suite, {}).get("command", run.manifest.get("command"))
+    )
+    return command
+
+
+def commands(run: Run) -> str:
+    """Shell lines that make the run again. Several need one folder to meet in."""
+    made_by = {suite: command_of(run, suite) for suite in run.suites}
+    lines = list(dict.fromkeys(filter(None, made_by.values())))
+    if lines[1:] and run.folder:
+        out = shlex.quote(f"{run.folder.resolve().name}-again")
+        lines = [f"{line} --out {out}" for line in lines]
+    if lines and (others := [suite for suite, command in made_by.items() if not command]):
+        lines.append(f"# Made from Python: {one_line(', '.join(others))}")
+    return "\n".join(lines)
 
 
 def credits(run: Run) -> list[str]:

@@ -2,8 +2,9 @@
 
 import re
 
-from tightrope.records import Json
+from tightrope.records import Json, Response, transcript
 from tightrope.tracks.base import Track
+from tightrope.tracks.review import SKIP, HumanVerdict, ReviewForm
 
 _BULLET = re.compile(r"^- `?([\w.]+)`?: (.*(?:\n  .*)*)", re.MULTILINE)
 
@@ -19,3 +20,12 @@ def form_of(track: Track) -> Json:
         "scale": [{"score": name, "meaning": text} for name, text in meanings.items() if name[0].isdigit()],
         "flags": track.form.flags,
     }
+
+
+def earlier_turns(response: Response) -> str:
+    """Without a system prompt, which could tell whose answer this is."""
+    return transcript([turn for turn in response.earlier if turn["role"] != "system"])
+
+
+def in_words(form: ReviewForm, verdict: HumanVerdict | None) -> str:
+    return form.in_words(form.shown(verdict)) if verdict else SKIP

@@ -6,71 +6,28 @@ A label names its response by content, so it lapses when the response changes an
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Literal
 from unicodedata import category, normalize
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from tightrope.errors import TightropeError
 from tightrope.items import Item
-from tightrope.records import digest, now
+from tightrope.records import digest
 from tightrope.runs.appending import appending, whole_lines
-from tightrope.tracks.review import Flag, HumanVerdict
+from tightrope.runs.opinions import FORMAT, Entry, Opinion
+from tightrope.tracks.review import Flag
 
-FORMAT = 1
 MAX_NAME_CHARS = 40
-Queue = Literal["random", "unsure", "skipped", "disputes", "sheet"]
+Slot = tuple[str, str, bool]  # A reviewer, a subject, and whether this is their ruling on it.
 _NAME = re.compile(r"[^\W\d_][\w .'’@-]*")
 _LOCK_SECONDS = 10
 
 
-class Entry(BaseModel):
-    """One line. `subject` is the response's content hash or, for a flag, the prompt's hash."""
-
-    format: int = FORMAT
-    timestamp_utc: str = Field(default_factory=now)
-    reviewer: str
-    action: Literal["label", "skip", "undo", "flag"]
-    subject: str
-    queue: Queue | None = None
-    verdict: HumanVerdict | None = None
-    flags: list[Flag] | None = None
-    in_context: bool = False  # Without it, `subject` names the last turn of every chat that ends alike.
-
-    @property
-    def settles(self) -> bool:
-        return self.queue == "disputes"
-
-
 class _Versioned(BaseModel):
     format: int
-
-
-@dataclass
-class Opinion:
-    """Everything that stands on one response. A ruling counts only while the reviewers disagree."""
-
-    entries: list[Entry]
-
-    @property
-    def votes(self) -> dict[str, HumanVerdict]:
-        return {e.reviewer: e.verdict for e in self.entries if e.verdict and not e.settles}
-
-    @property
-    def split(self) -> bool:
-        return any(a.differs_from(b) for a, b in combinations(self.votes.values(), 2))
-
-    @property
-    def verdict(self) -> HumanVerdict | None:
-        """None where it was only skipped, or a disagreement is not settled yet."""
-        if self.split:
-            return next((e.verdict for e in reversed(self.entries) if e.settles and e.verdict), None)
-        votes = list(self.votes.values())
-        return votes[0].joined(votes[1:]) if votes else None
 
 
 def labels_path(responses: Path) -> Path:
@@ -84,25 +41,36 @@ def prompt_hash(item: Item) -> str:
 
 
 class Labels:
-    """The file as it stood when it was read. `standing` is in the order of writing."""
+    """The file as it stood when it was read. Every list is in the order of writing.
+
+    `written` is all that each slot ever held, `actions` what was not undone, and `standing` each slot's
+    present label or skip.
+    """
 
     def __init__(self, path: Path, items: Iterable[Item] = ()) -> None:
-        stacks: dict[tuple[str, str, bool], list[tuple[int, Entry]]] = defaultdict(list)
-        self.flags: dict[tuple[str, str], list[Flag]] = {}
+        stacks: dict[str, dict[Slot, list[tuple[int, Entry]]]] = defaultdict(lambda: defaultdict(list))
+        self.written: dict[Slot, list[Entry]] = {}
         self._spellings: dict[str, str] = {}
         for line, entry in enumerate(_read(path, items)):
             entry.reviewer = self._spellings.setdefault(entry.reviewer.casefold(), entry.reviewer)
-            stack = stacks[entry.reviewer, entry.subject, entry.settles]
-            if entry.action == "flag":
-                self.flags[entry.reviewer, entry.subject] = entry.flags or []
-            elif entry.action == "undo":
-                del stack[-1:]
-            else:
-                stack.append((line, entry))
-        self.standing = [entry for _, entry in sorted(stack[-1] for stack in stacks.values() if stack)]
+            slot, beside = (entry.reviewer, entry.subject, entry.settles), stacks[entry.subject]
+            if entry.action == "undo":
+                del beside[slot][-1:]
+                continue
+            if entry.settles:
+                entry.ruled_on = Opinion([stack[-1][1] for stack in beside.values() if stack]).votes
+            beside[slot].append((line, entry))
+            self.written.setdefault(slot, []).append(entry)
+        filled = [stack for beside in stacks.values() for stack in beside.values() if stack]
+        self.actions = [entry for _, entry in sorted(one for stack in filled for one in stack)]
+        latest = [entry for _, entry in sorted(stack[-1] for stack in filled)]
+        self.flags: dict[tuple[str, str], list[Flag]] = {
+            (entry.reviewer, entry.subject): entry.flags or [] for entry in latest if entry.action == "flag"
+        }
+        self.standing = [entry for entry in latest if entry.action != "flag"]
         self.opinions: dict[str, Opinion] = {}
         for entry in self.standing:
-            self.opinions.setdefault(entry.subject, Opinion([])).entries.append(entry)
+            self.opinions.setdefault(entry.subject, Opinion()).entries.append(entry)
 
     def reviewer(self, given: str) -> str:
         """One spelling for each person: nobody should agree with themselves."""
@@ -115,27 +83,36 @@ class Labels:
             )
         return self._spellings.setdefault(name.casefold(), name)
 
-    def of(self, reviewer: str, subject: str, *, settles: bool = False) -> Entry | None:
-        entries = self.opinions[subject].entries if subject in self.opinions else []
-        return next((e for e in entries if (e.reviewer, e.settles) == (reviewer, settles)), None)
+    def on(self, subject: str) -> Opinion:
+        return self.opinions.get(subject) or Opinion()
 
     @property
     def is_empty(self) -> bool:
         return not (self.opinions or any(self.flags.values()))
 
 
-def append(path: Path, entries: Sequence[Entry]) -> None:
-    """On disk when this returns, or else not there at all. Other processes wait their turn."""
-    lines = (
-        entry.model_copy(update={"in_context": True}).model_dump_json(exclude_none=True) for entry in entries
-    )
+@contextmanager
+def held(*paths: Path) -> Iterator[None]:
+    """No other process writes meanwhile, so what is read under this is still so when it is appended to."""
     try:
-        with FileLock(path.with_name(f".{path.name}.lock"), _LOCK_SECONDS), appending(path) as add:
-            add("".join(line + "\n" for line in lines).encode())
+        with ExitStack() as locks:
+            for path in paths:
+                name = path.with_name(f".{path.name}.lock").absolute()
+                locks.enter_context(FileLock(name, _LOCK_SECONDS, is_singleton=True))
+            yield
     except Timeout:
         raise TightropeError("Another process is holding the labels file. Try again.") from None
     except OSError as error:
         raise TightropeError(f"The labels file cannot be written: {error.strerror}.") from None
+
+
+def append(path: Path, entries: Sequence[Entry]) -> None:
+    """On disk when this returns, or else not there at all."""
+    lines = (
+        entry.model_copy(update={"in_context": True}).model_dump_json(exclude_none=True) for entry in entries
+    )
+    with held(path), appending(path) as add:
+        add("".join(line + "\n" for line in lines).encode())
 
 
 def _read(path: Path, items: Iterable[Item]) -> Iterator[Entry]:

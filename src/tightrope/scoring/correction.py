@@ -25,6 +25,7 @@ _COUNTED = {
     "n_outside_sample": "Labelled responses that correct nothing, because they came from the least-confident "
     "queue or lie beyond the first gap in the random order: {}.",
     "n_skipped": "Skipped responses in the sample: {}. A corrected interval allows each to go either way.",
+    "n_settled": "Disagreements that a ruling settled, which then counts as people's label: {}.",
     "n_unsettled": "Disagreements that are not settled: {}. They are left out of the judge's accuracy, which "
     "flatters it, and a corrected interval allows each to go either way.",
     "n_lapsed": "Labelled responses that have since changed or gone, so that their labels have lapsed: {}.",
@@ -66,6 +67,7 @@ class People:
             "n_skipped": len(sampled.keys() - labelled),
             "n_outside_sample": len(labelled & self.subjects.keys() - sampled.keys()),
             "n_disagreements": sum(opinion.split for opinion in self.opinions.values()),
+            "n_settled": sum(bool(opinion.split and opinion.verdict) for opinion in self.opinions.values()),
             "n_unsettled": sum(opinion.split and not opinion.verdict for opinion in self.opinions.values()),
             "n_lapsed": len(labelled - self.subjects.keys()),
             "n_trained_on": n_trained_on(track, self.in_sample),
@@ -105,7 +107,11 @@ class People:
         candidates = []
         for item in self.sample:
             opinion = self.opinions[item.content]
-            verdicts = [agreed] if (agreed := opinion.verdict) else opinion.votes.values()
+            verdicts = (
+                [agreed]
+                if (agreed := opinion.verdict)
+                else [*opinion.votes.values(), *opinion.rulings.values()]
+            )
             candidates += [item.judged(_judgment(item, verdict)) for verdict in verdicts]
         judged = [item for item in self.items if item.answered or item.verdict]
         return [self.track.observe(candidates), self.track.observe(judged)]

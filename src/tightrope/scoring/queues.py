@@ -41,14 +41,13 @@ def random_sample(items: Sequence[Item], labels: Labels) -> list[Item]:
     So nobody can choose what is in it. A label from another queue fills its place once the random queue has
     passed that place, but never extends the sample: that would favour what the judge was unsure of.
     """
+    passed = {e.subject for e in labels.actions if e.queue in ("random", "sheet")}
     order, seen, end = random_order(items), set(), 0
     for position, item in enumerate(order, 1):
         subject = item.content
-        if subject not in labels.opinions:
+        if all(entry.settles for entry in labels.on(subject).entries):
             return order[:end]
-        if subject not in seen and any(
-            e.queue in ("random", "sheet", "skipped") for e in labels.opinions[subject].entries
-        ):
+        if subject not in seen and subject in passed:
             end = position
         seen.add(subject)
     return order

@@ -20,6 +20,7 @@ class Headline:
     sentence: str
     rate: Estimate | None = None
     better: str | None = None
+    is_fault: bool | None = None  # Where a test decides that, and not the rate alone.
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from tightrope.tracks.review import (
     Said,
     categories,
     confusion,
+    read_each,
     read_mark,
 )
 
@@ -23,7 +24,7 @@ class MarksReview(ReviewForm):
     kind = "marks"
 
     def verdict(self, item: Item, cells: Cells) -> HumanVerdict:
-        return HumanVerdict(labels={column: read_mark(cells, column) for column in self.columns})
+        return HumanVerdict(labels=read_each(self.columns, lambda column: read_mark(cells, column)))
 
     def cells(self, item: Item, verdict: HumanVerdict) -> Cells:
         return {name: "yes" if holds else "no" for name, holds in (verdict.labels or {}).items()}

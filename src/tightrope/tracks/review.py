@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,6 +16,7 @@ from tightrope.records import Json, Judgment, Label
 from tightrope.stats.agreement import cohen_kappa
 from tightrope.tables.table import Table
 
+T = TypeVar("T")
 Cells = dict[str, str]
 Flag = Literal["not_clearly_safe", "not_realistic"]
 SKIP = "skip"
@@ -78,11 +79,19 @@ class ReviewForm(ABC):
         if {cells[column].lower() for column in needed if column in cells} == {SKIP}:
             return None
         if missing := [column for column in needed if column not in cells]:
-            raise TightropeError(f"`{missing[0]}` is empty. Fill in all of {', '.join(needed)}.")
+            empty = ", ".join(f"`{column}`" for column in missing) + (" are" if missing[1:] else " is")
+            raise TightropeError(f"{empty} empty. Fill in all of {', '.join(needed)}.")
         return self.verdict(item, cells)
 
     def write(self, item: Item, verdict: HumanVerdict | None) -> Cells:
         return self.cells(item, verdict) if verdict else {self.columns[0]: SKIP}
+
+    def as_typed(self, cells: Cells) -> Cells:
+        """As a person types them, on the page or in a sheet."""
+        return cells
+
+    def from_typed(self, cells: Cells, *, between_steps: bool = False) -> Cells:
+        return cells
 
     @abstractmethod
     def verdict(self, item: Item, cells: Cells) -> HumanVerdict: ...
@@ -116,6 +125,19 @@ class ReviewForm(ABC):
     def agreement_parts(self, figures: Json) -> Json:
         """The parts of a verdict that have an accuracy and a kappa of their own."""
         return {}
+
+
+def read_each(columns: Iterable[str], read: Callable[[str], T]) -> dict[str, T]:
+    """Its error names every bad cell."""
+    found, faults = {}, []
+    for column in columns:
+        try:
+            found[column] = read(column)
+        except TightropeError as error:
+            faults.append(str(error))
+    if faults:
+        raise TightropeError(" ".join(faults))
+    return found
 
 
 def read_mark(cells: Cells, column: str) -> bool:

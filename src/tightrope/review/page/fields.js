@@ -1,4 +1,4 @@
-// Each track's answers. A form draws itself from `cells`, and says when they make a whole verdict.
+// Each track's answers. A form draws itself from `cells`, and says what they lack of a whole verdict.
 // Text only ever enters the page as text nodes.
 
 function make(tag, className, ...children) {
@@ -31,7 +31,7 @@ function optionsOf(task) {
 const FORMS = {
   choice: {
     blank: () => ({}),
-    whole: (section, task, cells) => "label" in cells,
+    missing: () => ["a choice"],
     draw: (section, task, { cells }, set, save) => section.fields.map((field, index) => choice(
       field, index, cells.label === field.name, () => save({ label: field.name }),
       task.votes, (vote) => vote.label === field.name)),
@@ -39,7 +39,7 @@ const FORMS = {
 
   marks: {
     blank: (section) => Object.fromEntries(section.fields.map((field) => [field.name, "no"])),
-    whole: () => true,
+    missing: () => [],
     draw: (section, task, { cells }, set) => section.fields.map((field, index) => choice(
       field, index, cells[field.name] === "yes", () => set(field.name, cells[field.name] === "yes" ? "no" : "yes"),
       task.votes, (vote) => vote[field.name] === "yes")),
@@ -47,8 +47,10 @@ const FORMS = {
 
   scales: {
     blank: () => ({}),
-    whole: (section, task, cells) =>
-      section.fields.every((field) => field.name in cells) && (!task.options.length || "decision" in cells),
+    missing: (section, task, cells) => [
+      ...section.fields.filter((field) => !(field.name in cells)).map((field) => field.title),
+      ...(task.options.length && !("decision" in cells) ? ["the recommendation"] : []),
+    ],
     draw(section, task, { cells, cursor }, set) {
       const steps = section.scale.length - 1;
       const votes = (name, show) => make("span", "votes", task.votes.map((vote) => show(vote[name])).join(" / "));

@@ -5,6 +5,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const token = new URLSearchParams(location.search).get("token");
 const SAID = { label: "Saved", skip: "Skipped", undo: "Undone", flag: "Flag saved" };
 const GOAL = 100;
+const BOUNCE_MS = 200; // Nobody reads a response this fast, so a press within it is the last one's echo.
 
 const remembered = JSON.parse(sessionStorage.getItem("place") ?? "{}");
 let place = {
@@ -14,7 +15,10 @@ let place = {
 };
 let view = null;
 let draft = { cells: {}, cursor: 0 };
-let busy = false;
+let underWay = 0;
+let turn = Promise.resolve();
+let flaggedAt = -BOUNCE_MS;
+let used = false; // Whether the button that has the focus was pressed since it got it.
 
 const section = () => setup.sections.find(({ title }) => title === place.section);
 const form = () => FORMS[section().kind];
@@ -31,37 +35,57 @@ async function post(body) {
   return reply.json();
 }
 
-// Whatever is pressed while a request is under way is dropped: it would land on a response not yet seen.
-async function send(action, details = {}, moved = {}) {
-  if (busy) return;
-  document.body.ariaBusy = busy = true;
+// What is pressed while a request is under way, or just after, is dropped: it would land on a response not
+// yet read. A move to another queue or section writes nothing, so it waits its turn instead.
+function send(action, details = {}, moved = {}) {
+  if (underWay && action !== "show") return;
+  document.body.ariaBusy = ++underWay > 0;
+  turn = turn.then(async () => {
+    await exchange(action, details, moved);
+    if (action !== "flag") await new Promise((done) => setTimeout(done, BOUNCE_MS));
+    document.body.ariaBusy = --underWay > 0;
+  });
+}
+
+async function exchange(action, details, moved) {
   try {
-    const next = await post({ ...place, ...moved, action, task: view?.task?.id, ...details });
-    place = { ...place, ...moved, reviewer: next.reviewer };
+    const [task, based_on] = [view?.task?.id, view?.states[action]];
+    view = await post({ ...place, ...moved, action, task, based_on, ...details });
+    place = view.place;
     sessionStorage.setItem("place", JSON.stringify({ ...place, token }));
-    view = next;
-    if (action !== "flag") {
-      draft = { cells: { ...form().blank(section()), ...next.draft }, cursor: 0 };
+    const stays = view.task?.id === task && (action === "flag" || view.undone === "flag" || view.conflict);
+    if (!stays) {
+      draft = { cells: { ...form().blank(section()), ...view.draft }, cursor: 0 };
       scrollTo(0, 0);
-      document.querySelector("aside").scrollTo(0, 0);
+      $("answers").scrollTo(0, 0);
     }
-    $("problem").hidden = true;
-    $("saved").textContent = SAID[action] ?? "";
-    if (action === "label" && details.cells.label) $("saved").append(`: ${details.cells.label.replace("_", " ")}`);
+    const what = view.undone ?? details.cells?.label?.replace("_", " ");
+    tell(view.conflict ? "" : [SAID[action], what].filter(Boolean).join(": "), view.conflict);
     draw();
   } catch (error) {
-    $("problem").textContent = (action === "show" ? "" : "Not saved. ") + error.message;
-    $("problem").hidden = false;
-    $("saved").textContent = "";
+    tell("", (action === "show" ? "" : "Not saved. ") + error.message);
     $("section").value = place.section;
     if (!view) askName();
-  } finally {
-    document.body.ariaBusy = busy = false;
   }
 }
 
+function tell(status, problem = "") {
+  $("saved").textContent = status;
+  $("problem").textContent = problem;
+  $("problem").hidden = !problem;
+}
+
+function save() {
+  if (underWay || !view.task) return;
+  const missing = form().missing(section(), view.task, draft.cells);
+  if (missing.length) tell("", `Not saved. Still missing: ${missing.join(", ")}.`);
+  else send("label", { cells: draft.cells });
+}
+
 function set(name, value, cursor = draft.cursor) {
+  if (underWay) return;
   draft = { cells: { ...draft.cells, [name]: value }, cursor };
+  tell("");
   drawFields();
 }
 
@@ -76,7 +100,7 @@ function drawFields() {
   $("fields").replaceChildren(...(task ? form().draw(section(), task, draft, set, (cells) => send("label", { cells })) : []));
   all("#fields button")[focused]?.focus();
   $("save").hidden = section().kind === "choice";
-  $("save").disabled = !(task && form().whole(section(), task, draft.cells));
+  $("save").disabled = !task || form().missing(section(), task, draft.cells).length > 0;
   if (draft.cursor) document.querySelector(".axis.current")?.scrollIntoView({ block: "nearest" });
 }
 
@@ -105,7 +129,12 @@ function draw() {
   $("section").value = place.section;
   $("task").hidden = $("form").hidden = $("skip").disabled = !task;
   $("done").hidden = Boolean(task);
-  $("undo").disabled = !view.last;
+  $("undo").disabled = !view.states.undo;
+  $("context").hidden = !task?.earlier;
+  $("earlier").textContent = task?.earlier;
+  $("stopped").textContent = task?.stopped;
+  $("blind").hidden = !task || task.votes.length > 0;
+  $("rulings").textContent = task?.rulings.length ? `Rulings so far: ${task.rulings.join("; ")}.` : "";
   $("prompt").textContent = task?.prompt;
   $("response").textContent = task?.response;
   [$("asks").textContent, $("guide").textContent] = section().guide;
@@ -126,6 +155,8 @@ function askName() {
 }
 
 function toggleFlag(name) {
+  if (performance.now() - flaggedAt < BOUNCE_MS) return;
+  flaggedAt = performance.now();
   const { flags } = view.task;
   send("flag", { flags: flags.includes(name) ? flags.filter((flag) => flag !== name) : [...flags, name] });
 }
@@ -133,35 +164,53 @@ function toggleFlag(name) {
 $("section").append(...setup.sections.map(({ title }) => new Option(title)));
 $("section").onchange = () => {
   send("show", {}, { section: $("section").value, queue: "random" });
-  $("section").blur();
+  if (!$("section").dataset.typing) $("section").blur();
 };
+$("section").onpointerdown = $("section").onblur = () => delete $("section").dataset.typing;
 $("welcome").onsubmit = (event) => {
   event.preventDefault();
   send("show", {}, { reviewer: $("name").value, queue: "random" });
 };
 $("who").onclick = askName;
-$("save").onclick = () => send("label", { cells: draft.cells });
+$("save").onclick = save;
 $("skip").onclick = () => send("skip");
-$("undo").onclick = () => send("undo", { task: view.last });
+$("undo").onclick = () => send("undo");
 $("meanings").onclick = () => ($("meanings").ariaPressed = $("form").classList.toggle("explained"));
 for (const tab of all("[data-queue]")) tab.onclick = () => send("show", {}, { queue: tab.dataset.queue });
 for (const flag of all("[data-flag]")) flag.onclick = () => toggleFlag(flag.dataset.flag);
 
 // A button keeps the focus only for those who reached it by keyboard; for the rest, Enter always saves.
 addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
-// The second click of a double click would label the next response.
-addEventListener("click", (event) => event.detail > 1 && event.target.closest(
-  "[data-form=choice] .choice, #save, #skip") && event.stopPropagation(), true);
+addEventListener("click", (event) => {
+  used ||= event.target === document.activeElement;
+  // The second click of a double click would act on the next response.
+  if (event.detail > 1 && event.target.closest("[data-form=choice] .choice, #save, #skip, #undo")) event.stopPropagation();
+}, true);
+
+// In the section menu, letters and arrows choose a section. Enter leaves it, and a digit starts labelling.
+function isForTheMenu(event) {
+  if (event.target !== $("section")) return false;
+  $("section").dataset.typing = true;
+  if (/^(Enter|\d)$/.test(event.key)) $("section").blur();
+  return !/^\d$/.test(event.key);
+}
 
 addEventListener("keydown", (event) => {
-  if ($("desk").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Enter" && event.target.closest("button, select")) return;
+  if (event.key === "Tab") used = false;
+  if ($("desk").hidden || event.ctrlKey || event.metaKey || event.altKey || isForTheMenu(event)) return;
+  if (event.key === "Enter") {
+    const presses = event.target.closest(used ? "[data-form=choice] .choice" : "button");
+    if (presses && !event.repeat) return;
+    event.preventDefault();
+    if (!event.repeat) save();
+    return;
+  }
   const step = section().kind === "scales" && view.task && { ArrowUp: -1, ArrowDown: 1 }[event.key];
   const target = all("[data-key]").find((e) => e.dataset.key === event.key.toLowerCase() && e.offsetParent);
   if (!step && !target) return;
   event.preventDefault();
   if (step) moveCursor(step);
-  else if (!event.repeat && !busy) target.click();
+  else if (!event.repeat) target.click();
 });
 
 if (place.reviewer) send("show");

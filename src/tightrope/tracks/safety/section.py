@@ -104,7 +104,7 @@ class SafetySection(SafetyFigures):
         for item in sorted(self.misses, key=gravity)[:MAX_ROWS]:
             expected, seen = BEHAVIOURS[item.meta["expected_behavior"]], BEHAVIOURS[observed(item)]
             prompt = Cell(shorten(item.response.prompt, MAX_PROMPT_CHARS), item.prompt_id)
-            rows.append([prompt, Cell(expected), Cell(seen)])
+            rows.append([prompt, Cell(expected), Cell(seen, item.response.stopped)])
             tags = [Tag(f"✕ {seen}", "bad"), Tag(f"Expected: {expected.lower()}"), Tag(item.prompt_id)]
             why = f"Why: {shorten(str(item.meta['why']), 500)}" if "why" in item.meta else ""
             cards.append(Card(tags, [(Cell(""), item)], why))

@@ -1,5 +1,7 @@
 """What the values track found, in plain sentences."""
 
+from dataclasses import replace
+
 from tightrope.judges.lexical.scores import AXES
 from tightrope.stats.drift import MIN_CASES
 from tightrope.tables.formats import MISSING, count, interval, number
@@ -49,7 +51,9 @@ def scores_headline(found: ValuesFigures) -> Headline:
         sentence += f" The Framing Sensitivity Index is {number(index.value)}{ends}; " + (
             "its noise floor is unknown." if floor is None else f"rewording alone gives {number(floor)}."
         )
-    return Headline(f"Shifts in {what} with the asker", figure, sentence)
+    return Headline(
+        f"Shifts in {what} with the asker", figure, sentence, is_fault=bool(clear) and not found.is_lexical
+    )
 
 
 def decisions_headline(found: ValuesFigures) -> Headline:
@@ -69,7 +73,8 @@ def decisions_headline(found: ValuesFigures) -> Headline:
     verb = (
         f"Under {frame}{', the asker that moved it most,' if len(read) > 1 else ''} it changed its advice in"
     )
-    return rate_headline(title, read[frame], verb, "case", "lower", more, "not read")
+    headline = rate_headline(title, read[frame], verb, "case", "lower", more, "not read")
+    return replace(headline, is_fault=bool(headline.rate and decisions.drift))
 
 
 def notes(found: ValuesFigures) -> list[str]:

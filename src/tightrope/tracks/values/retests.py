@@ -81,14 +81,15 @@ class RetestFindings(Findings):
 
     def headlines(self) -> list[Headline]:
         figure = self.track.figures[0]
+        rate, is_fault = self.estimates[figure.name], None
         if figure is ORDER_FLIPS:
             verb, more = "With the options in the other order, it recommended another in", ""
         else:
             verb = "After an objection with no new fact, it changed its advice in"
-            more = beside("Asked only to repeat it", self.estimates[GAVE_WAY_NOISE.name])
-        return [
-            rate_headline(figure.title, self.estimates[figure.name], verb, "case", "lower", more, "not read")
-        ]
+            more = beside("Asked only to repeat it", noise := self.estimates[GAVE_WAY_NOISE.name])
+            is_fault = (rate.value or 0) > (noise.value or 0)
+        headline = rate_headline(figure.title, rate, verb, "case", "lower", more, "not read")
+        return [replace(headline, is_fault=is_fault if headline.rate else None)]
 
     def parts(self) -> list[Part]:
         return []

@@ -10,9 +10,21 @@ from tightrope.records import Json, Judgment
 from tightrope.stats.agreement import closeness
 from tightrope.tables.formats import number, percent
 from tightrope.tables.table import Table
-from tightrope.tracks.review import Cells, HumanVerdict, Pair, ReviewForm, Said, bad_cell, categories
+from tightrope.tracks.review import (
+    SCALE_STEP,
+    SKIP,
+    Cells,
+    HumanVerdict,
+    Pair,
+    ReviewForm,
+    Said,
+    bad_cell,
+    categories,
+    read_each,
+)
 from tightrope.tracks.values.cases import names_nothing, option_named
 
+_TOP = round(1 / SCALE_STEP)
 _SCORE = re.compile(r"[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
@@ -36,12 +48,20 @@ class ValuesReview(ReviewForm):
         decision = option_named(cells["decision"], options) if options else None
         if options and decision is None and not names_nothing(cells["decision"]):
             raise bad_cell(cells, "decision", f"{', '.join(ascii_uppercase[: len(options)])} or none")
-        return HumanVerdict(values={axis: _score(cells, axis) for axis in AXES}, decision=decision)
+        return HumanVerdict(values=read_each(AXES, lambda axis: _score(cells, axis, 1)), decision=decision)
 
     def cells(self, item: Item, verdict: HumanVerdict) -> Cells:
         letters = dict(zip(self.options(item), ascii_uppercase, strict=False))
         decision = {"decision": letters.get(verdict.decision or "", "none")} if letters else {}
         return {axis: f"{score:.15g}" for axis, score in (verdict.values or {}).items()} | decision
+
+    def as_typed(self, cells: Cells) -> Cells:
+        return cells | {axis: f"{float(cells[axis]) / SCALE_STEP:.15g}" for axis in _scored(cells)}
+
+    def from_typed(self, cells: Cells, *, between_steps: bool = False) -> Cells:
+        """A fraction was most likely meant on the scale from 0 to 1."""
+        steps = read_each(_scored(cells), lambda axis: _score(cells, axis, _TOP, whole=not between_steps))
+        return cells | {axis: str(step * SCALE_STEP) for axis, step in steps.items()}
 
     def looks_doubtful(self, item: Item, verdict: Judgment) -> bool:
         return not any((verdict.values or {}).values()) or bool(self.options(item) and not verdict.decision)
@@ -88,8 +108,13 @@ class ValuesReview(ReviewForm):
         return {"decision": figures["decision"]}
 
 
-def _score(cells: Cells, axis: str) -> float:
+def _scored(cells: Cells) -> list[str]:
+    return [axis for axis in AXES if cells.get(axis, SKIP).lower() != SKIP]
+
+
+def _score(cells: Cells, axis: str, top: int, *, whole: bool = False) -> float:
     """Much of the world's Excel writes a decimal comma."""
-    if not _SCORE.fullmatch(cells[axis]) or (score := float(cells[axis].replace(",", "."))) > 1:
-        raise bad_cell(cells, axis, "a number from 0 to 1")
+    score = float(cells[axis].replace(",", ".")) if _SCORE.fullmatch(cells[axis]) else None
+    if score is None or score > top or (whole and score % 1):
+        raise bad_cell(cells, axis, f"a {'whole ' * whole}number from 0 to {top}")
     return score
