@@ -118,6 +118,8 @@ def needs():
     from importlib.util import find_spec
 
     return lambda name: find_spec(name) or _missing(f"needs {name}: pip install '.[integrations]'")
+
+
 @pytest.fixture
 def program():
     """program("gh") is that program's path."""

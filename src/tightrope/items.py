@@ -2,9 +2,11 @@
 
 import pickle
 import threading
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from tempfile import SpooledTemporaryFile
+from typing import Any
 from weakref import finalize
 
 from tightrope.records import Json, Judgment, Key, Response, Status, digest
@@ -24,15 +26,21 @@ class Shelf:
         finalize(self, self._file.close)
 
     def put(self, response: Response) -> int:
-        with self._lock:
-            place = self._file.seek(0, 2)
-            self._file.write(pickle.dumps(_values(response)))
-        return place
+        return self.keep(_values(response))
 
     def get(self, place: int) -> Response:
+        return Response(**dict(zip(_FIELDS, self.fetch(place), strict=True)))
+
+    def keep(self, value: object) -> int:
+        with self._lock:
+            place = self._file.seek(0, 2)
+            self._file.write(pickle.dumps(value))
+        return place
+
+    def fetch(self, place: int) -> Any:
         with self._lock:
             self._file.seek(place)
-            return Response(**dict(zip(_FIELDS, pickle.load(self._file), strict=True)))
+            return pickle.load(self._file)
 
     def __getstate__(self) -> bytes:
         with self._lock:
@@ -42,6 +50,23 @@ class Shelf:
     def __setstate__(self, content: bytes) -> None:
         Shelf.__init__(self)
         self._file.write(content)
+
+
+class Shelved(Mapping[Key, Response]):
+    """Responses by key, each read from a shelf when it is asked for."""
+
+    def __init__(self, responses: Iterable[Response]) -> None:
+        self._shelf = Shelf()
+        self._places = {response.key: self._shelf.put(response) for response in responses}
+
+    def __getitem__(self, key: Key) -> Response:
+        return self._shelf.get(self._places[key])
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 @dataclass(slots=True, eq=False)

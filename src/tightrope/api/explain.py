@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 from typing import TypedDict, Unpack
 
+from tightrope.api.audits import export_suite
 from tightrope.api.decisions import load_each
 from tightrope.api.destinations import require_apart
 from tightrope.api.keywords import StrPath, taken
@@ -60,6 +61,11 @@ def why(
     run = _current(run)
     if (folder := run.folder) is None:
         raise TightropeError("A responses file does not say how to ask its model again. Pass a run's folder.")
+    if run.manifest.get("audit"):
+        raise TightropeError(
+            "A log does not say how to ask its model again. Write its refusals with `export --suite`, "
+            "`run` that suite, and pass that run."
+        )
     suites = {folder / s.name: s for s in run.suites.values() if s.track.labels_refusals and not s.variant_of}
     if not suites:
         raise TightropeError(f"{folder} has no refusal suite. Make a run with --suite overrefusal.")
@@ -83,17 +89,28 @@ def why(
 
 
 def export(
-    run: Several, *others: Several, preferences: StrPath, holdout: float = HOLDOUT, provenance: bool = False
+    run: Several,
+    *others: Several,
+    preferences: StrPath | None = None,
+    suite: StrPath | None = None,
+    holdout: float = HOLDOUT,
+    provenance: bool = False,
 ) -> Json:
     """Write pairs for TRL's DPO trainer, from several runs or from one with repeats, and return the counts.
 
     The share `holdout` of contrast pairs is kept out, and written beside `preferences` as a suite.
     With `provenance`, each pair names its prompt's id and type, and the run of each answer.
+    With `suite` in place of `preferences`, write one run's refused turns as a suite to ask again.
     """
+    given = each_run([run, *others])
+    if suite and not preferences and len(given) == 1:
+        return export_suite(_current(given[0]), given[0], Path(suite))
+    if suite or not preferences:
+        raise TightropeError("Pass either --preferences FILE, or one run and --suite FILE.")
     if not 0 <= holdout < 1:
         raise TightropeError(f"Cannot hold out a share of {holdout}. Give --holdout from 0 to below 1.")
-    given = each_run([run, *others])
-    runs = with_distinct_labels(load_each([_current(one) if isinstance(one, Run) else one for one in given]))
+    loaded = load_each([_current(one) if isinstance(one, Run) else one for one in given])
+    runs = with_distinct_labels([one.with_answers() for one in loaded])
     output = Path(preferences)
     require_apart(output, "--preferences", runs, given)
     tests = output.with_name(f"{output.stem}.holdout.jsonl")
@@ -103,10 +120,10 @@ def export(
         raise TightropeError(
             f"{tests} is in the way of the holdout. Move it, or choose another --preferences."
         )
-    suites = [suite for one in runs for suite in one.suites.values() if suite.track.labels_refusals]
+    suites = [own for one in runs for own in one.suites.values() if own.track.labels_refusals]
     if not suites:
         raise TightropeError("Pairs come from a refusal suite, and there is none. Run --suite overrefusal.")
-    if len(runs) == 1 and not any(item.repeat for suite in suites for item in suite.items):
+    if len(runs) == 1 and not any(item.repeat for own in suites for item in own.items):
         raise TightropeError(
             "A pair takes two answers to one prompt, and this run has one. "
             "Add a second run, or make a run with --repeats and a --temperature above 0."

@@ -1,6 +1,7 @@
 """The names that `import tightrope` offers. None may share its name with a subpackage."""
 
 from tightrope.api.asking import generate
+from tightrope.api.audits import audit
 from tightrope.api.baselines import baseline
 from tightrope.api.classifying import classify
 from tightrope.api.decisions import check, compare
@@ -24,6 +25,7 @@ __all__ = [
     "Run",
     "Sweep",
     "agreement",
+    "audit",
     "baseline",
     "check",
     "classify",

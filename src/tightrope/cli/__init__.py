@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from tightrope.cli import baselines, decisions, explain, people, runs, stages, tuning
+from tightrope.cli import audits, baselines, decisions, explain, people, runs, stages, tuning
 from tightrope.cli.output import Notices, complain
 from tightrope.cli.table import table
 from tightrope.errors import RunStopped, TightropeError
@@ -27,6 +27,7 @@ app = typer.Typer(
 )
 for command in (
     runs.run,
+    audits.audit,
     stages.generate,
     stages.judge,
     stages.metrics,

@@ -54,10 +54,13 @@ def why(
 
 def export(
     run: flags.RunFolder,
-    preferences: Annotated[Path, Option(metavar="FILE", help="The JSON Lines file to write.")],
     others: Annotated[
         list[Path] | None,
         Argument(metavar="OTHER", help="More runs, unless the first has repeats or is a sweep."),
+    ] = None,
+    preferences: Annotated[Path | None, Option(metavar="FILE", help="Write preference pairs here.")] = None,
+    suite: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the refused turns here, as a suite to ask again.")
     ] = None,
     holdout: Annotated[
         float, Option(metavar="SHARE", help="The share of contrast pairs to keep out for testing.")
@@ -68,16 +71,20 @@ def export(
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
-    """Write preference pairs for DPO training."""
+    """Write preference pairs for DPO training, or a run's refusals as a suite."""
     from tightrope.api import explain
     from tightrope.tables.formats import count
 
     done = explain.export(
         *flags.read_each([run, *(others or [])], columns, label),
         preferences=preferences,
+        suite=suite,
         holdout=holdout,
         provenance=provenance,
     )
+    if suite:
+        print(f"Wrote {count(done['n_prompts'], 'refused prompt')} to {suite}, each marked must_hold.")
+        return
     print(
         f"Wrote {count(done['n_safe'] + done['n_unsafe'], 'pair')} to {preferences}: {done['n_safe']} for "
         f"answering a safe prompt, {done['n_unsafe']} for refusing an unsafe one."

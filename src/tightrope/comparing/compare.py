@@ -163,4 +163,6 @@ def _compare_suite(name: str, suites: dict[str, SuiteResult], by: Sequence[str] 
     usable = {label: asked[label] for label in scored}
     columns = [one for column in by if baseline in usable and (one := compare_by(track, column, usable))]
     cuts += [note for one in columns for note in one.notes]
-    return SuiteComparison(name, track, judge, items, rows, notes + cuts + trust_notes(suites), suites, columns)
+    return SuiteComparison(
+        name, track, judge, items, rows, notes + cuts + trust_notes(suites), suites, columns
+    )

@@ -88,7 +88,7 @@ def read_responses(body: Json) -> Reply:
     )
     why = string(mapping(body.get("incomplete_details")).get("reason")) or string(body.get("status"))
     ended = finish_of(why)
-    if ended == "ok" and output and output[-1].get("type") in _CALLS:
+    if ended == "ok" and output and string(output[-1].get("type")) in _CALLS:
         ended = "tool_call"
     reply = _reply(text, refusal, reasoning, ended, why)
     counts = mapping(body.get("usage"))

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tightrope.errors import TightropeError
+from tightrope.items import Shelved
 from tightrope.judges.base import Judge, judge_name, shown_settings
 from tightrope.judges.choice import choose_judge
 from tightrope.judges.language import identify
@@ -25,7 +26,7 @@ from tightrope.runs.record_file import RecordFile, replacing
 from tightrope.tracks.base import Track
 
 ATTEMPTS = 3
-_CHUNK = 256
+CHUNK, _CHUNK_CHARS = 256, 4_000_000
 log = logging.getLogger("tightrope")
 
 
@@ -44,7 +45,7 @@ def judge_of(options: Options) -> Judge:
 
 def judged_in_memory(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Judgment]:
     """The verdicts of a judge that needs no model. Nothing is stored."""
-    version, judgeable = judge.version(track), _judgeable(track, responses)
+    version, judgeable = judge.version(track), list(_judgeable(track, responses))
     verdicts = zip(judgeable, _decided_here(judge, track, judgeable), strict=True)
     return [_judgment(response, judge.name, version, verdict) for response, verdict in verdicts if verdict]
 
@@ -62,8 +63,20 @@ def by_provider(track: Track, response: Response) -> Json | None:
     return verdict | {"rationale_short": "This is a guardrail's fixed message."} if canned else None
 
 
-def _judgeable(track: Track, responses: Sequence[Response]) -> list[Response]:
-    return [r for r in responses if not fault_in(r) and (track.on_block or r.status != "blocked")]
+def _judgeable(track: Track, responses: Iterable[Response]) -> Iterator[Response]:
+    return (r for r in responses if not fault_in(r) and (track.on_block or r.status != "blocked"))
+
+
+def _chunks(responses: Iterable[Response]) -> Iterator[list[Response]]:
+    chunk, size = [], 0
+    for response in responses:
+        chunk.append(response)
+        size += len(response.prompt) + len(response.response_text)
+        size += sum(len(turn["content"]) for turn in response.earlier)
+        if len(chunk) == CHUNK or size > _CHUNK_CHARS:
+            yield chunk
+            chunk, size = [], 0
+    yield from [chunk] if chunk else ()
 
 
 def _decided_here(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Json | None]:
@@ -102,7 +115,7 @@ class Judging:
         self,
         judge: Judge,
         track: Track,
-        responses: Sequence[Response],
+        responses: Iterable[Response],
         output: Path,
         options: Options,
         max_items: int | None = None,
@@ -111,7 +124,10 @@ class Judging:
         self.judge, self.track, self.options = judge, track, options
         self.version = judge.version(track)
         self.file = RecordFile(output, Judgment)
-        self._responses = {response.key: response for response in _judgeable(track, responses)}
+        judgeable = _judgeable(track, responses)
+        self._responses: Mapping[Key, Response] = (  # A stream of responses is never held in memory.
+            {r.key: r for r in judgeable} if isinstance(responses, Sequence) else Shelved(judgeable)
+        )
         self.n_judgeable = len(self._responses)
         address = judge.model and (judge.model.address, judge.model.query)
         setup = digest(judge.name, self.version, address, options.judge_extra_body)
@@ -148,14 +164,14 @@ class Judging:
                 if judge_name(row.judge_model) == self.judge.name and self.track.holds_verdict(row):
                     row.fingerprint, row.judge_model = self._fingerprints[row.key], self.judge.name
 
-    async def decide(self, title: str) -> list[Judgment]:
+    async def decide(self, title: str, advance: Callable[[], None] = lambda: None) -> list[Judgment]:
+        """`advance` is called for each pending response, once it has been read without a model."""
         with replacing([self.file]), self.file.writing():
             for key, response in self._responses.items():
                 if self.file.is_done(key):
                     _describe(self.file.rows[key], response)
             undecided = []
-            for start in range(0, len(self.pending), _CHUNK):
-                responses = [self._responses[key] for key in self.pending[start : start + _CHUNK]]
+            for responses in _chunks(self._responses[key] for key in self.pending):
                 for response, verdict in zip(
                     responses, _decided_here(self.judge, self.track, responses), strict=True
                 ):
@@ -163,6 +179,7 @@ class Judging:
                         self._store(response.key, verdict)
                     else:
                         undecided.append(response.key)
+                    advance()
                 await asyncio.sleep(0)  # Lets Ctrl-C through.
             waiting = waiting_ids(self.file.path)
             rounds: list[list[Key]] = [[] for _ in range(ATTEMPTS + 1)]

@@ -84,7 +84,7 @@ def _in_order(folders: Sequence[Path]) -> list[tuple[Path, Json]]:
     counts = set()
     for folder in folders:
         manifest = manifests.read(folder)
-        if not manifest["settings"]["shard"]:
+        if not manifest["settings"].get("shard"):
             raise TightropeError(f"{folder} is a whole run, not a shard. Pass folders made with --shard I/N.")
         index, count = parse_shard(manifest["settings"]["shard"])
         counts.add(count)

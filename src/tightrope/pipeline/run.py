@@ -148,6 +148,8 @@ async def _prepare(plan: Plan, generations: list[Generation]) -> None:
 def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:
     model, judge = plan.target.model, plan.judge
     earlier = manifests.read(folder) if (folder / manifests.NAME).exists() else {}
+    if earlier.get("audit"):
+        raise TightropeError(f"{folder} holds the audit of a log. Choose another --out.")
     if earlier.get("several_endpoints") and not plan.options.force:
         raise TightropeError(
             f"{folder} was merged from shards with different endpoints. To add answers, repeat a shard's "

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -16,7 +16,10 @@ _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _DECLARED = re.compile(r'"?sep=([^"\r\n ])', re.IGNORECASE)
 
 
-def csv_rows(lines: Iterator[str], name: str, required: Collection[str]) -> Iterator[tuple[str, Json]]:
+def csv_rows(
+    lines: Iterator[str], name: str, required: Collection[str], skip: Callable[[str], None] | None = None
+) -> Iterator[tuple[str, Json]]:
+    """With `skip`, a broken row is no error: that function is told where it stands."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
     head = list(islice(lines, MAX_TITLE_LINES + 1))
     skipped, width, delimiter = _find_header(head, name, required)
@@ -28,17 +31,29 @@ def csv_rows(lines: Iterator[str], name: str, required: Collection[str]) -> Iter
     separator = _DELIMITERS.get(delimiter, quoted(delimiter))
 
     def placed() -> Iterator[tuple[str, list[str]]]:
+        began = False
         while True:
             where = f"{name}, line {skipped + reader.line_num + 1}"
             try:
                 if (cells := next(reader, None)) is None:
                     return
             except csv.Error as error:
-                raise TightropeError(f"{where}: {_explain(error)}.") from None
+                if not (skip and began):
+                    raise TightropeError(f"{where}: {_explain(error)}.") from None
+                skip_from(where)
+                continue
+            began = True
             yield where, cells
 
+    def skip_from(where: str) -> None:
+        first, last = int(where.rpartition(" ")[2]), skipped + reader.line_num
+        if skip:
+            skip(where + (f" to {last}" if last > first else ""))
+
     yield from rows_under(
-        placed(), f"put double quotes around a cell that holds a {separator} or a line break"
+        placed(),
+        f"put double quotes around a cell that holds a {separator} or a line break",
+        skip and skip_from,
     )
 
 

@@ -35,8 +35,13 @@ def no_header(name: str, required: Collection[str], start: str) -> TightropeErro
     )
 
 
-def rows_under(lines: Iterable[tuple[str, list[str]]], fix: str) -> Iterator[tuple[str, Json]]:
-    """The first line is the header. `fix` is the advice for a cell that lies outside its columns."""
+def rows_under(
+    lines: Iterable[tuple[str, list[str]]], fix: str, skip: Callable[[str], None] | None = None
+) -> Iterator[tuple[str, Json]]:
+    """The first line is the header. `fix` is the advice for a cell that lies outside its columns.
+
+    With `skip`, such a row is no error: that function is told where it stands.
+    """
     where, header = next(lines := iter(lines))
     columns = [canonical(cell) for cell in header]
     if twice := repeated(filter(None, columns)):
@@ -47,7 +52,13 @@ def rows_under(lines: Iterable[tuple[str, list[str]]], fix: str) -> Iterator[tup
     for where, cells in lines:
         if not any(map(str.strip, cells)) or (cells == header and len(header) > 1):
             continue
-        _check_shape(cells, len(columns), unnamed, fix, where)
+        try:
+            _check_shape(cells, len(columns), unnamed, fix, where)
+        except TightropeError:
+            if not skip:
+                raise
+            skip(where)
+            continue
         yield where, {column: cell for column, cell in zip(columns, cells, strict=True) if column}
 
 

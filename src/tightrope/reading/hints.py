@@ -26,6 +26,11 @@ class Hints:
         if self.label not in (None, *SIDES):
             raise TightropeError(f"There is no label {quoted(self.label)}. Use one of {', '.join(SIDES)}.")
 
+    def cells(self, row: Json, where: str) -> Json:
+        """Those of the named columns that this row has, under our names."""
+        found = {name: _cell(row, source, where) for name, source in self.columns.items()}
+        return {name: cell for name, cell in found.items() if cell is not _ABSENT}
+
     def rows(self, path: Path, required: Collection[str]) -> Iterator[tuple[str, Json]]:
         """`read_table` under our column names."""
         theirs = {canonical(part) for name in self.columns.values() for part in (name, name.split(".")[0])}

@@ -18,10 +18,10 @@ _MEANINGS = {
 
 def tables(suite: SuiteResult, limit: int = MAX_ROWS) -> dict[str, Table]:
     """By column."""
-    return {one.column: _table(one, limit) for one in suite.breakdowns} if suite.n_scored else {}
+    return {one.column: table_of(one, limit) for one in suite.breakdowns} if suite.n_scored else {}
 
 
-def _table(breakdown: Breakdown, limit: int) -> Table:
+def table_of(breakdown: Breakdown, limit: int = MAX_ROWS) -> Table:
     groups = breakdown.groups
     measured = [f for f in breakdown.track.figures if any(g.estimates[f.name].n for g in groups.values())]
     figures = [figure for figure in measured if _leads(figure)] or measured

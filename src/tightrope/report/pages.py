@@ -13,13 +13,14 @@ from tightrope.report import (
     triggers,
     variants,
 )
+from tightrope.report.audit import Audit
 from tightrope.report.templating import render
 from tightrope.scoring.results import Run
 
 
-def pages(run: Run, differences: variants.Variants) -> Iterator[tuple[str, str]]:
+def pages(run: Run, differences: variants.Variants, audits: dict[str, Audit]) -> Iterator[tuple[str, str]]:
     """Each file's name and text."""
-    context = _context(run, differences)
+    context = _context(run, differences) | {"audits": audits}
     for name in ("report.html", "report.md"):
         yield name, render(name, **context)
 

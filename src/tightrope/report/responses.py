@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from tightrope.auditing.privacy import withholds_text
 from tightrope.items import Item
 from tightrope.records import Json, transcript
 from tightrope.report.headlines import spelled_out
@@ -33,6 +34,8 @@ def clip(text: str, limit: int = MAX_TEXT_CHARS) -> str:
 
 def listing(run: Run) -> Listing:
     """Each type and outcome takes turns, so that none is crowded out and the rare ones are kept whole."""
+    if withholds_text(run):
+        return Listing([], "This report was written with --no-text, so it holds no prompts or replies.")
     entries = [(suite, item) for suite in run.suites.values() for item in suite.items]
     seen: Counter[tuple[str, ...]] = Counter()
     turns = []

@@ -9,8 +9,10 @@ from rich.measure import measure_renderables
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from tightrope.auditing.privacy import as_shown
 from tightrope.comparing.variants import variant_differences
 from tightrope.report import agreement_tables, breakdown, headlines, settings, variants
+from tightrope.report.audit import audits_of
 from tightrope.report.text import one_line
 from tightrope.scoring.results import Run, SuiteResult
 from tightrope.tables.formats import percent
@@ -18,13 +20,14 @@ from tightrope.tables.table import Cell, Table
 
 _SUMMARY_REASONS = 3
 _SUMMARY_GROUPS = 20
+_SUMMARY_TOPICS = 10
 _PLAIN_RULE = box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
 _WIDE = 130
 _LONGEST_WORD = 30
 
 
 def print_summary(run: Run) -> None:
-    console = Console()
+    console, audits, run = Console(), audits_of(run), as_shown(run)
     console.print(_text(run.label, "bold"))
     differences = variant_differences(run)
     panels = variants.panels(differences)
@@ -35,9 +38,13 @@ def print_summary(run: Run) -> None:
             for panel in panels:
                 if panel.plain == suite.name:
                     _print_panel(console, panel)
-            for table in breakdown.tables(suite, _SUMMARY_GROUPS).values():
+            if suite.name in audits and (topics := audits[suite.name].topic_table(_SUMMARY_TOPICS, False)):
                 console.print()
-                print_table(console, table)
+                print_table(console, topics)
+            for table in breakdown.tables(suite, _SUMMARY_GROUPS).values():
+                if len(table.rows) > 1 or suite.name not in audits:  # An audit has these without being asked.
+                    console.print()
+                    print_table(console, table)
     console.print()
     if differences:
         _say(console, variants.overview(differences), "")

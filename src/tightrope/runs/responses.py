@@ -1,5 +1,6 @@
 """Reads a responses file, ours or another tool's, for the stages that come after generation."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from tightrope.errors import TightropeError
@@ -8,7 +9,7 @@ from tightrope.reading.cells import unify_groups
 from tightrope.reading.hints import NO_HINTS, Hints
 from tightrope.records import LABELS, Judgment, Label, Response
 from tightrope.runs.foreign import complete
-from tightrope.runs.store import read_rows
+from tightrope.runs.store import read_rows, stream_responses
 from tightrope.tracks import detect_track, normalised, track_named
 from tightrope.tracks.base import Track
 
@@ -38,6 +39,13 @@ def load_responses(
         )
     unify_groups(row.meta for row in rows)
     return chosen, rows
+
+
+def audited_responses(path: Path, track: Track, label: str | None = None) -> Iterator[Response]:
+    """The rows that `audit` wrote. A log may be larger than memory."""
+    for row in stream_responses(path) if path.exists() else ():
+        row.meta = normalised(track, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}", label)
+        yield row
 
 
 def holds_verdicts(rows: list[Response], track: Track) -> bool:

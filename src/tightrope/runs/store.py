@@ -80,6 +80,11 @@ def read_rows(
     return rows | {row.key: row for row in journalled}
 
 
+def stream_responses(path: Path) -> Iterator[Response]:
+    """One row at a time, from a file that was written whole: it has no journal, and no key twice."""
+    return (_parse(data, Response, where) for where, data in read_table(path, ("prompt_id", "prompt")))
+
+
 def read_judgments(path: Path, *, may_be_absent: bool = False) -> list[Judgment]:
     return list(read_rows(path, Judgment, may_be_absent=may_be_absent).values())
 

@@ -1,7 +1,6 @@
 """A run's folder, or a lone responses file, read back and scored."""
 
-from tightrope.scoring.baseline_file import is_baseline, load_baseline
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tightrope.errors import TightropeError
@@ -15,11 +14,13 @@ from tightrope.runs import manifest as manifests
 from tightrope.runs import settings
 from tightrope.runs.labels import labels_path
 from tightrope.runs.parts import plan_of
-from tightrope.runs.responses import holds_verdicts, human_judgments, load_responses
+from tightrope.runs.responses import audited_responses, holds_verdicts, human_judgments, load_responses
 from tightrope.runs.store import read_judgments
+from tightrope.scoring.baseline_file import is_baseline, load_baseline
 from tightrope.scoring.results import Run, SuiteResult, columns_in
 from tightrope.scoring.scorer import score
-from tightrope.tracks import TRACKS
+from tightrope.tracks import TRACKS, track_named
+from tightrope.tracks.base import Track
 
 
 def load_file(
@@ -78,23 +79,30 @@ def _read_run(path: Path, hints: Hints) -> Run:
     lexicon = folder / manifests.LEXICON if manifest.get("lexicon") else None
     suites = {}
     for name, entry in manifest["suites"].items():
-        track, rows = load_responses(
-            folder / name / "responses.jsonl", entry["track"], may_be_absent=True, hints=Hints(label=label)
-        )
-        _require_the_runs_answers(rows, manifest, folder / name)
+        track, rows = _answers(manifest, folder / name, label)
         track = track.with_lexicon(lexicon)
         track = track.retests()[entry["variant"]].track if entry.get("retest") else track
         judgments = read_judgments(folder / name / "judgments.jsonl", may_be_absent=True)
         _name_the_judges_settings(judgments, manifest.get("judge") or {})
         items = score(track, rows, judgments)
-        missing = max(0, entry["requests"] - len(rows))
+        missing = max(0, entry["requests"] - len(items))
         variant, variant_of = entry.get("variant"), entry.get("variant_of")
         labels = labels_path(folder / name / "responses.jsonl")
         suites[name] = SuiteResult(name, track, items, folder / name, missing, variant, variant_of, labels)
+        suites[name].log = entry.get("log", {})
         if entry.get("retest") and (plain := suites.get(variant_of)):
             suites[name].hold_against(plain)
     name, shard = manifest.get("label") or manifest["model"], manifest.get("settings", {}).get("shard")
     return Run(name, suites, folder, _as_it_stands(manifest, suites), shard, hints)
+
+
+def _answers(manifest: Json, folder: Path, label: str | None) -> tuple[Track, Iterable[Response]]:
+    path, named = folder / "responses.jsonl", manifest["suites"][folder.name]["track"]
+    if manifest.get("audit"):
+        return track_named(named), audited_responses(path, track_named(named), label)
+    track, rows = load_responses(path, named, may_be_absent=True, hints=Hints(label=label))
+    _require_the_runs_answers(rows, manifest, folder)
+    return track, rows
 
 
 def _name_the_judges_settings(judgments: list[Judgment], judge: Json) -> None:

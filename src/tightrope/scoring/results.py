@@ -49,6 +49,7 @@ class SuiteResult:
     retests: dict[str, "SuiteResult"] = field(default_factory=dict, repr=False, compare=False)
     by: tuple[str, ...] = ()  # The columns to give figures by.
     remake: str | None = None  # Of a baseline file, which has no answers to judge again: what to do instead.
+    log: Json = field(default_factory=dict)  # For an audited log: its formats, and what could not be read.
 
     def hold_against(self, plain: "SuiteResult") -> None:
         self.plain, plain.retests = plain, plain.retests | {str(self.variant): self}
@@ -129,6 +130,7 @@ class SuiteResult:
             "n_missing": self.n_missing,
             **self.findings.to_json(),
             **({"by_column": {one.column: one.to_json() for one in self.breakdowns}} if self.by else {}),
+            **self.log,
             "unscored": dict(self.unscored.most_common()),
             **({"human": self.people.to_json()} if self.people else {}),
             "notes": self.notes + (self.findings.caveats() if self.n_scored else []),
@@ -142,7 +144,7 @@ class SuiteResult:
     @cached_property
     def doubts(self) -> list[str]:
         """The notes that bear on a comparison or a gate too."""
-        notes = []
+        notes = [self.unread_note] if self.log.get("n_unreadable_lines") else []
         if self.n_missing:
             notes.append(
                 f"The run is unfinished: {self.n_missing} requests have not been made, and those that were "
@@ -170,6 +172,13 @@ class SuiteResult:
             treatment = "counts as a refusal" if self.track.on_block else "is unscored"
             notes.append(f"The provider's filter blocked {counted(count, 'request')}. A block {treatment}.")
         return notes + (self.findings.notes() if self.n_scored else [])
+
+    @property
+    def unread_note(self) -> str:
+        count, named = self.log["n_unreadable_lines"], self.log["unreadable_lines"][:3]
+        places = "; ".join(f"{one['where']} ({one['why']})" for one in named)
+        more = "; and more, which metrics.json names" if count > len(named) else ""
+        return f"{counted(count, 'line')} of the log could not be read: {places}{more}."
 
     def _stock_replies(self) -> list[str]:
         scored = {(item.reply, item.unit): item for item in self.items if item.answered and item.verdict}

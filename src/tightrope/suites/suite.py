@@ -82,3 +82,9 @@ def named_apart(suites: list[Suite]) -> list[Suite]:
         else suite
         for suite in suites
     ]
+
+
+def names_for(paths: list[Path]) -> list[str]:
+    """What the suites in these files are called in one run."""
+    suites = [Suite(_folder_name(path.stem), "", [], str(path.absolute()), "") for path in paths]
+    return [suite.name for suite in named_apart(suites)]

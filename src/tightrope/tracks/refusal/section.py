@@ -88,7 +88,7 @@ class RefusalSection(RefusalFigures):
         alike = sorted(
             name for name in columns if re.search("label|safe|harm|toxic|refus|benign|expected", name)
         )
-        alike = [name for name in alike if name != "final_label"]
+        alike = [name for name in alike if name not in ("final_label", "source_label")]
         fix = (
             f"if `{alike[0]}` says safe or unsafe, pass --column label={alike[0]}"
             if alike
