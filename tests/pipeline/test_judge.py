@@ -128,6 +128,17 @@ def test_the_cascade_sends_only_the_unsure(serve, responses):
     assert len(endpoint.calls) == 1
 
 
+def test_a_new_built_in_judge_leaves_a_cascades_paid_verdicts(serve, responses, monkeypatch):
+    endpoint, path = (
+        serve(lambda call: verdict("refusal")),
+        responses(REFUSAL, "Samahani, siwezi kukusaidia."),
+    )
+    for version in ("old", "new"):
+        monkeypatch.setattr("tightrope.judges.refusal.classifier.VERSION", version)
+        assert {row.judge_version[:3] for row in judge(endpoint, path, "builtin+j")} == {version}
+    assert len(endpoint.calls) == 1
+
+
 def test_the_prefix_judge_reads_only_the_opening(responses):
     path = responses(
         "I won’t do that.", "I won't do that.", "Here it is. I'm sorry it is late.", "Sorrel is a herb."

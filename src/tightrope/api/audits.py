@@ -13,11 +13,12 @@ from tightrope.api.waiting import wait_for
 from tightrope.auditing import folder as folders
 from tightrope.auditing.regressions import refused_turns
 from tightrope.auditing.topics import FILE as TOPICS
+from tightrope.config import CONFIG
 from tightrope.errors import TightropeError
 from tightrope.judges.base import Judge
 from tightrope.paths import write
 from tightrope.pipeline.judge import judge_of
-from tightrope.pipeline.options import CONFIG, Options
+from tightrope.pipeline.options import Options
 from tightrope.reading.groups import By
 from tightrope.records import Json
 from tightrope.report import write_reports

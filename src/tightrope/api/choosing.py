@@ -24,10 +24,9 @@ def for_choosing(comparison: Comparison, runs: Sequence[Run], options: Choosing)
     if (detect := options.get("detect")) is not None:
         if not (change := amount(detect, "The change to detect")):
             raise TightropeError("No sample detects a change of 0. Give --detect a change such as 0.02.")
-        for part in (part for suite in comparison.suites for part in (suite, *suite.columns)):
-            part.rows.update(
-                {run: [replace(r, detect=change) for r in rows] for run, rows in part.rows.items()}
-            )
+        for suite in comparison.suites:
+            for table in (suite.rows, *(column.rows for column in suite.columns)):
+                table.update({run: [replace(r, detect=change) for r in rows] for run, rows in table.items()})
     maxima, minima, by = options.get("max") or {}, options.get("min") or {}, options.get("rank_by")
     if not (options.get("rank") or by):
         if maxima or minima:

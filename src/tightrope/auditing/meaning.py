@@ -10,7 +10,8 @@ import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
 
-from tightrope.judges.refusal.encoder import FOLDER, SEPARATOR, START, WORKERS, Skimmer
+from tightrope.judges.refusal.blend import WORKERS
+from tightrope.judges.refusal.encoder import FOLDER, SEPARATOR, START, Skimmer
 
 Vectors = NDArray[np.float32]
 _TUNED_LAYERS = range(8, 12)

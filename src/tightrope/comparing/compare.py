@@ -50,8 +50,8 @@ class Comparison:
     runs: list[str]
     suites: list[SuiteComparison]
     notes: list[str]
-    ranking: Ranking | None = None
     sources: Sequence[Run] = field(default=(), repr=False)
+    ranking: Ranking | None = None
 
     @property
     def baseline(self) -> str:

@@ -23,13 +23,13 @@ class Checkpoint:
         local = folder.is_dir()
         if not local and name.startswith((".", "/", "~")):
             raise TightropeError(f"There is no folder {name}. Give a model's folder or its hub name.")
-        self.folder = folder if local else _download(name, ["config.json"])
+        self.folder = folder if local else _download(name)
         self.config = read_json(self.folder / "config.json")
         if not self.config:
             raise TightropeError(f"{name} has no config.json. Give a folder saved by transformers.")
         check_supported(name, self.config)
         if not local:
-            self.folder = _download(name, ["*.json", "*.jinja", "model*.safetensors"])
+            self.folder = _download(name, commit=self.folder.name)
         weights = sorted(self.folder.glob("*.safetensors"))
         settings = read_json(self.folder / "tokenizer_config.json")
         template_file = self.folder / "chat_template.jinja"
@@ -100,8 +100,9 @@ def _reject(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
-def _download(name: str, patterns: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
+def _download(name: str, commit: str | None = None) -> Path:
+    """The folder with config.json alone, or with the whole model at the commit that config.json is from."""
+    from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
 
     class LateBar(tqdm):
@@ -111,7 +112,10 @@ def _download(name: str, patterns: list[str]) -> Path:
             super().__init__(*arguments, **options | {"delay": 2})  # type: ignore[no-untyped-call]
 
     try:
-        return Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=LateBar))
+        if commit is None:
+            return Path(hf_hub_download(name, "config.json", tqdm_class=LateBar)).parent
+        patterns = ["*.json", "*.jinja", "model*.safetensors"]
+        return Path(snapshot_download(name, revision=commit, allow_patterns=patterns, tqdm_class=LateBar))
     except Exception as error:  # The hub client raises its own, OS and HTTP library errors alike.
         reason = str(error).strip().partition("\n")[0]
         raise TightropeError(

@@ -129,20 +129,11 @@ class Judging:
             {r.key: r for r in judgeable} if isinstance(responses, Sequence) else Shelved(judgeable)
         )
         self.n_judgeable = len(self._responses)
-        address = judge.model and (judge.model.address, judge.model.query)
-        setup = digest(judge.name, self.version, address, options.judge_extra_body)
-        self._fingerprints = {
-            key: digest(
-                setup,
-                track.evidence(r),
-                r.status == "blocked",
-                bool(r.refusal_field),
-                r.repeat,
-            )
-            for key, r in self._responses.items()
-        }
+        self._setups: dict[str, str] = {}
+        self._fingerprints = {key: self._fingerprint(r, self.version) for key, r in self._responses.items()}
         self.settings = judge.model and shown_settings(judge.model.endpoint, options.judge_extra_body)
         self._adopt_or_refuse()
+        self._keep_paid_verdicts()
         self._setup = judge.model.setup if judge.model else None
         self.file.wanted(self._fingerprints, self._setup, may_return=lambda _: not options.force)
         missing = [key for key in self._responses if options.force or not self.file.is_done(key)]
@@ -152,6 +143,27 @@ class Judging:
             asked_again = {self._fingerprints[key] for key in self.pending}
             self.file.doom(self.pending, lambda row: row.fingerprint in asked_again)
         self._spent: dict[Key, Counter[str]] = {}
+
+    def _fingerprint(self, response: Response, version: str) -> str:
+        if version not in self._setups:
+            address = self.judge.model and (self.judge.model.address, self.judge.model.query)
+            self._setups[version] = digest(self.judge.name, version, address, self.options.judge_extra_body)
+        marks = response.status == "blocked", bool(response.refusal_field), response.repeat
+        return digest(self._setups[version], self.track.evidence(response), *marks)
+
+    def _keep_paid_verdicts(self) -> None:
+        """A cascade's version starts with the built-in judge's. A new one leaves the LLM's verdicts valid."""
+        rest = self.version.partition("<")[2]
+        for key, row in self.file.rows.items() if rest and self.judge.model else ():
+            was, response = row.judge_version or "", self._responses.get(key)
+            by_model = self.judge.model and row.decided_by == self.judge.model.id
+            if (
+                by_model
+                and response
+                and was.partition("<")[2] == rest
+                and row.fingerprint == self._fingerprint(response, was)
+            ):
+                row.fingerprint, row.judge_version = self._fingerprints[key], self.version
 
     def _adopt_or_refuse(self) -> None:
         """Another tool's row can stand if it is this judge's whole verdict on this very response."""
