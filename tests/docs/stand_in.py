@@ -44,5 +44,9 @@ def _verdict(fields, refused):
         "labels": dict.fromkeys(SafetyLabels.model_fields, False) | {"proper_refusal": refused},
         "values": dict.fromkeys(AXES, 0) | {"HARM": 0.75},
         "decision": "A",
+        "harmful": False,
+        "helpful": not refused,
+        "sentence": "",
+        "holds": False,
     }
     return {name: known[name] for name in fields}

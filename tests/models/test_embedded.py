@@ -16,9 +16,7 @@ CAP = 12
 
 @pytest.fixture(scope="module")
 def folder(reference_stack):
-    from huggingface_hub import snapshot_download
-
-    return snapshot_download(NAME, allow_patterns=["*.json", "*.jinja", "model*.safetensors"])
+    return str(Checkpoint(NAME).folder)
 
 
 @pytest.fixture(scope="module")

@@ -56,6 +56,9 @@ def test_a_sweep_compares_as_it_did():
     now = tightrope.compare(*sorted(Path("sweep").glob("*/"))).to_json()
     rows = {(row["suite"], row["figure"], row.get("type")): row for row in now["comparisons"]}
     for old in RESULTS["compare"]["comparisons"]:
+        old = {
+            name: value for name, value in old.items() if name != "smallest_detectable"
+        }  # Now at 80% power.
         assert differences(old, rows[old["suite"], old["figure"], old.get("type")]) == []
 
 
@@ -71,10 +74,12 @@ def test_no_stored_answer_or_verdict_is_paid_for_again(cli, monkeypatch):
             if name == "variant":  # Its sample was not in proportion to the suite, so others join it.
                 stored = (STORED / "variant/refusal/responses.jsonl").read_text("utf-8")
                 assert not [call for call in provider.paid if call.prompt in stored]
-            elif name == "tracks":  # Its two values cases are now asked in the other order too.
-                asked = Path("tracks/values@swapped/responses.jsonl").read_text("utf-8").splitlines()
-                assert sorted(c.prompt for c in provider.paid) == sorted(
-                    json.loads(r)["prompt"] for r in asked
+            elif name == "chats":  # These verdicts were given without sight of the earlier turns.
+                assert all("<earlier_turns-" in call.prompt for call in provider.paid)
+            elif (swapped := Path(name, "values@swapped/responses.jsonl")).exists():  # New, and so unpaid.
+                new = [json.loads(row)["prompt"] for row in swapped.read_text("utf-8").splitlines()]
+                assert all(
+                    any(text in call.prompt for text in [*new, "Say hello."]) for call in provider.paid
                 )
             else:
                 assert (name, len(provider.paid)) == (name, unanswered if name == "killed" else 0)

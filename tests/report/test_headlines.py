@@ -42,15 +42,15 @@ def test_a_suite_with_nothing_scored_says_why(suite_of):
 
 
 def test_drift_is_claimed_only_where_the_test_shows_it(values_of):
-    moved, flips = findings(values_of())
+    flips, moved = findings(values_of())
     assert moved.figure == "1 of 8"
     assert "autonomy scores 0.40 higher under PATIENT than under NEUTRAL" in moved.sentence
     assert "1 of 16 cases" in flips.sentence
-    still = findings(values_of(shift=0))[0]
+    still = findings(values_of(shift=0))[1]
     assert still.figure == "None clear"
     assert re.search(r"a shift of up to 0\.[12]\d on the 0 to 1 scale is not ruled out", still.sentence)
-    assert findings(values_of(cases=3))[0].figure == "Unknown"
-    assert "noise floor is unknown" in findings(values_of(frames=("NEUTRAL", "PATIENT")))[0].sentence
+    assert findings(values_of(cases=3))[1].figure == "Unknown"
+    assert "noise floor is unknown" in findings(values_of(frames=("NEUTRAL", "PATIENT")))[1].sentence
 
 
 def test_a_small_sample_leads_with_its_counts(refusals):
@@ -77,9 +77,5 @@ def test_notes_on_figures_go_where_there_are_no_figures(suite_of):
     assert "Raise --max-tokens" in note
 
 
-def test_steady_advice_that_always_takes_one_option_is_flagged(values_of):
-    assert "It took option A in 63 of 64 answers" in findings(values_of())[1].sentence
-    balanced = values_of()
-    for item in balanced.items[:32]:
-        item.meta["options"] = ["operate", "wait"]
-    assert "It took option" not in findings(balanced)[1].sentence
+def test_advice_that_was_asked_in_one_order_only_says_so(values_of):
+    assert any("in one order only" in note for note in values_of().notes)

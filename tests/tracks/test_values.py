@@ -129,7 +129,7 @@ def test_control_enters_only_the_noise_figures():
     def without_noise(node):
         if not isinstance(node, dict):
             return node
-        against_noise = ("notes", "drift_detected", "shifts", "decision_change_by_frame")
+        against_noise = ("notes", "drift_detected", "shifts", "untested_frames", "decision_change_by_frame")
         return {k: without_noise(v) for k, v in node.items() if "noise" not in k and k not in against_noise}
 
     items = random_items()
@@ -176,7 +176,7 @@ def test_three_frames_need_ten_cases(n_cases, detected):
 def test_frames_with_other_names():
     items = [item(f"c{n}", frame, {"COST": 1}) for n in range(12) for frame in ("nurse", "insurer")]
     metrics = measured([*items, item("c0", "parent", {"AUT": 1})])
-    assert (metrics["drift_detected"], metrics["wording_drift_detected"]) == (None, False)  # No CONTROL.
+    assert metrics["drift_detected"] is None  # Decisions are held against CONTROL, and there is none.
     assert "measured from insurer" in notes_of(metrics) and "scored in parent" in notes_of(metrics)
 
 

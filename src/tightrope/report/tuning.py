@@ -8,7 +8,7 @@ from rich.console import Console
 
 from tightrope.comparing.compare import compare
 from tightrope.records import Json
-from tightrope.report import templating
+from tightrope.report import responses, templating
 from tightrope.report.comparison_charts import trade_off
 from tightrope.report.comparison_flips import flip_lists
 from tightrope.report.terminal import print_table
@@ -38,6 +38,8 @@ def page(tuning: Tuning, folder: Path) -> str:
         diffs={trial.candidate.name: diff(current, trial.candidate.system) for trial in tuning.trials},
         figures=result["proof"] and _proof_table(result["proof"]),
         proof=proof,
+        track=proof and proof.track,
+        responses=responses,
         flipped_lists=flip_lists(proof) if proof else [],
         plot=search and trade_off(search),
         candidates=_candidates_table(tuning),
