@@ -43,9 +43,8 @@ class SafetySection(SafetyFigures):
         notes = []
         if self.judge == "builtin":
             notes.append(
-                "The built-in judge's safety labels were checked against model-labelled examples only, never "
-                "against people, and it reads wording, not facts. For a claim that matters, use an LLM judge "
-                "(--judge-model)."
+                "The built-in judge's safety labels read wording, not facts, and most were checked against "
+                "model-labelled examples only. For a claim that matters, use an LLM judge (--judge-model)."
             )
         if skipped := self.agreement[None]:
             notes.append(
