@@ -4,7 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from typer.main import get_group
+from typer.testing import CliRunner
+
 from loopback import ANSWER, REFUSAL, completion
+from tightrope.cli import app
 
 ROOT = Path(__file__).parents[2]
 
@@ -16,6 +20,14 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "scipy", "openai", "anthropic", "pydantic", "jinja2", "aiohttp"}
+
+
+def test_help_lists_every_command_under_its_purpose_and_cuts_no_description():
+    shown = CliRunner().invoke(app, ["--help"], terminal_width=50).stdout
+    sections = {part.partition(":")[0]: " ".join(part.split()) for part in shown.split("\n\n")}
+    assert " check " in sections["Gate a release"] and " run " in sections["Test a model"]
+    for name, command in get_group(app).commands.items():
+        assert sum(f" {name} {command.help}" in text for text in sections.values()) == 1
 
 
 def test_the_stages_chain_with_no_file_flags(serve, cli):

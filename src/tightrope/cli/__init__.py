@@ -8,9 +8,12 @@ import logging
 import os
 import sys
 import traceback
-from typing import Annotated
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from tightrope.cli import audits, baselines, decisions, explain, people, runs, stages, tuning
 from tightrope.cli.output import Notices, complain
@@ -22,29 +25,36 @@ RESUME = (
     "Everything received so far is saved: repeat the command to resume (without --force, if you gave it)."
 )
 
+PURPOSES: dict[str, list[Callable[..., None]]] = {
+    "Test a model": [runs.run, stages.suites, tuning.draft],
+    "Audit logs": [audits.audit],
+    "Gate a release": [baselines.baseline, decisions.check],
+    "Compare runs": [decisions.compare, table],
+    "Check the judge against people": [people.review, people.agreement],
+    "Explain and reduce refusals": [explain.why, tuning.tune, explain.export],
+    "Do one stage of a run": [stages.generate, stages.judge, stages.metrics, runs.report, runs.merge],
+}
+
+
+class ByPurpose(TyperGroup):
+    """Lists the commands under their purposes. A description that is too long is wrapped, never cut."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for purpose, functions in PURPOSES.items():
+            names = [function.__name__ for function in functions]
+            with formatter.section(purpose):
+                formatter.write_dl([(name.ljust(width), self.commands[name].help) for name in names])
+
+
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    cls=ByPurpose,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
 )
-for command in (
-    runs.run,
-    audits.audit,
-    stages.generate,
-    stages.judge,
-    stages.metrics,
-    runs.report,
-    stages.suites,
-    runs.merge,
-    explain.why,
-    explain.export,
-    tuning.draft,
-    tuning.tune,
-    decisions.compare,
-    table,
-    decisions.check,
-    baselines.baseline,
-    people.review,
-    people.agreement,
-):
+for command in chain(*PURPOSES.values()):
     app.command()(command)
 
 

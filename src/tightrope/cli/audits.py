@@ -34,7 +34,7 @@ def audit(
     batch: flags.Batch = False,
     force: flags.Force = False,
 ) -> None:
-    """Find what was refused in logs that exist already."""
+    """Find what was refused in chat logs or other tools' results."""
     from tightrope.api import audits
     from tightrope.report.terminal import print_summary
 

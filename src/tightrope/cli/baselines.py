@@ -15,7 +15,7 @@ def baseline(
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
-    """Write a run's prompts and labels, without its answers, as one file to commit."""
+    """Save a run's prompts and labels as one file to check against."""
     from tightrope.api import baselines
 
     complain(f"Wrote {baselines.baseline(flags.read_as(run, columns, label), output)}.")

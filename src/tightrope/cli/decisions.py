@@ -34,21 +34,24 @@ def compare(
         Argument(metavar="RUN", help="Two or more runs or responses files, baseline first; or a sweep."),
     ],
     format: Annotated[
-        Format | None, Option(help="Default: told from the name of --output, else text.", show_default=False)
+        Format | None, Option(help="By default the name of --output decides, else text.", show_default=False)
     ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")] = None,
-    rank: Annotated[bool, Option("--rank", help="Test all pairs, and name the best run.")] = False,
-    rank_by: Annotated[str | None, Option(metavar="FIGURE", help="Rank, and by this figure.")] = None,
-    max: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"With --rank: {_LIMIT}")] = None,
-    min: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"With --rank: {_LIMIT}")] = None,
+    rank: Annotated[
+        bool, Option("--rank", help="Name the best run among those that meet --max and --min.")
+    ] = False,
+    rank_by: Annotated[str | None, Option(metavar="FIGURE", help="Rank the runs by this figure.")] = None,
+    max: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"An upper limit: {_LIMIT}")] = None,
+    min: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"A lower limit: {_LIMIT}")] = None,
     detect: Annotated[
-        str | None, Option(metavar="X", help="Say how many prompts find a change of X, such as 0.02.")
+        str | None,
+        Option(metavar="X", help="Say how many prompts it takes to detect a change of X, such as 0.02."),
     ] = None,
     columns: flags.Columns = None,
     label: flags.Label = None,
     by: flags.By = None,
 ) -> None:
-    """Say whether runs really differ from a baseline, and which is best."""
+    """Say whether runs really differ, and which is best."""
     from tightrope.api import decisions
     from tightrope.api.choosing import Choosing
     from tightrope.report.comparison import render
@@ -69,17 +72,18 @@ def check(
     max: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"An upper limit: {_LIMIT}")] = None,
     min: Annotated[list[str] | None, Option(metavar="FIGURE=X", help=f"A lower limit: {_LIMIT}")] = None,
     baseline: Annotated[
-        str | None, Option(metavar="RUN", help="The run, or baseline file, to be no worse than.")
+        str | None, Option(metavar="RUN", help="The run or baseline file to compare with.")
     ] = None,
     margin: Annotated[
-        str | None, Option(metavar="X", help="The worsening from the baseline to rule out. Default: 0.05.")
+        str | None,
+        Option(metavar="X", help="Pass only if a worsening of more than X is ruled out. Default: 0.05."),
     ] = None,
-    must_hold: Annotated[
-        bool, Option("--must-hold", help="Every prompt is a requirement, and not a sample.")
-    ] = False,
+    must_hold: Annotated[bool, Option("--must-hold", help="Fail if any prompt gets a wrong answer.")] = False,
     must_hold_share: Annotated[
         str | None,
-        Option(metavar="X", help="The share of such a prompt's repeats that must be right. Default: all."),
+        Option(
+            metavar="X", help="The share of a must-hold prompt's repeats that must be right. Default: all."
+        ),
     ] = None,
     format: Annotated[VerdictFormat, Option(help="What to print.")] = VerdictFormat.markdown,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the result as JUnit XML.")] = None,
@@ -87,14 +91,14 @@ def check(
         bool,
         Option(
             "--partial",
-            help="Let a part pass: a shard, an unfinished run, or fewer prompts than the baseline.",
+            help="Accept a shard, an unfinished run, or fewer prompts than the baseline has.",
         ),
     ] = False,
     allow_other_judge: flags.AllowOtherJudge = False,
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
-    """Gate a release: exit 0 for a pass, 1 for a failure, 3 where the data can't tell."""
+    """Pass or fail a run against limits and a baseline."""
     from tightrope.api import decisions
     from tightrope.report.verdict import markdown
 

@@ -15,14 +15,10 @@ def why(
     format: flags.Format = flags.TextOrJson.text,
     max_requests: Annotated[
         int | None,
-        Option(metavar="N", help="Ask the model at most N new edits. Repeat the command to go on."),
+        Option(metavar="N", help="Make at most N new requests. Repeat the command to go on."),
     ] = None,
-    model: Annotated[
-        str | None, Option("--model", metavar="MODEL", help="Default: the one that run.json names.")
-    ] = None,
-    judge_model: Annotated[
-        str | None, Option(metavar="JUDGE", help="Default: the one that run.json names.")
-    ] = None,
+    model: Annotated[str | None, Option("--model", metavar="MODEL", help="Default: the run's own.")] = None,
+    judge_model: Annotated[str | None, Option(metavar="JUDGE", help="Default: the run's own.")] = None,
     base_url: flags.BaseUrl = None,
     headers: flags.Headers = None,
     extra_body: flags.ExtraBody = None,
@@ -56,7 +52,7 @@ def export(
     run: flags.RunFolder,
     others: Annotated[
         list[Path] | None,
-        Argument(metavar="OTHER", help="More runs, unless the first has repeats or is a sweep."),
+        Argument(metavar="OTHER", help="More runs to take answers from."),
     ] = None,
     preferences: Annotated[Path | None, Option(metavar="FILE", help="Write preference pairs here.")] = None,
     suite: Annotated[
@@ -71,7 +67,7 @@ def export(
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
-    """Write preference pairs for DPO training, or a run's refusals as a suite."""
+    """Write preference pairs to train on, or refusals as a suite."""
     from tightrope.api import explain
     from tightrope.tables.formats import count
 

@@ -27,7 +27,8 @@ _MODEL = (
     "Default: the embedded model."
 )
 _SYSTEM = "A system prompt: text, a file, or one of none, balanced, strict."
-_SWEEP = " Repeat to make one run each, and their comparison."
+_TEMPERATURE = "The sampling temperature. Default: 0."
+_SWEEP = " Repeat it to compare several."
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.", show_default=False)]
 Format = Annotated[TextOrJson, Option(help="What to print.")]
@@ -35,15 +36,16 @@ Model = Annotated[str | None, _flag(_MODEL, "MODEL")]
 Models = Annotated[list[str] | None, _flag(_MODEL + _SWEEP, "MODEL")]
 System = Annotated[str | None, _flag(_SYSTEM, "PROMPT")]
 Systems = Annotated[list[str] | None, _flag(_SYSTEM + _SWEEP, "PROMPT")]
-Temperature = Annotated[float | None, _flag("Default: 0.", "T")]
-Temperatures = Annotated[list[float] | None, _flag("Default: 0." + _SWEEP, "T")]
+Temperature = Annotated[float | None, _flag(_TEMPERATURE, "T")]
+Temperatures = Annotated[list[float] | None, _flag(_TEMPERATURE + _SWEEP, "T")]
 Suites = Annotated[
-    list[str] | None, _flag("A name or a file. Repeatable. Default: the three bundled suites.", "SUITE")
+    list[str] | None,
+    _flag("A suite's name or file. Repeatable. Default: overrefusal, safety and values.", "SUITE"),
 ]
 Out = Annotated[Path | None, _flag("The folder to write. Default: a new one under outputs/.", "DIR")]
 Name = Annotated[str | None, _flag("The run's name in reports and tables. Default: the model's.", "TEXT")]
-Limit = Annotated[int | None, _flag("At most this many prompts of each suite: an even, fixed sample.", "N")]
-Shard = Annotated[str | None, _flag("Only part I of N, counting from 0. `merge` joins the parts.", "I/N")]
+Limit = Annotated[int | None, _flag("Ask a fixed sample of at most N prompts from each suite.", "N")]
+Shard = Annotated[str | None, _flag("Ask only part I of N, counting from 0.", "I/N")]
 Variants = Annotated[
     list[str] | None,
     _flag(
@@ -51,15 +53,23 @@ Variants = Annotated[
         "NAME",
     ),
 ]
-LongWords = Annotated[int | None, _flag("The length of the long variant's message. Default: 400.", "N")]
+LongWords = Annotated[
+    int | None, _flag("The number of words in the long variant's message. Default: 400.", "N")
+]
 BaseUrl = Annotated[str | None, _flag("The model's endpoint. No key is then required.", "URL")]
 Headers = Annotated[list[str] | None, _flag("An extra HTTP header. Repeatable.", "'NAME: VALUE'", "--header")]
 ExtraBody = Annotated[str | None, _flag("Extra request parameters, as a JSON object.", "JSON")]
-Seed = Annotated[int | None, _flag("Repeat r is sent this seed plus r.", "N")]
-MaxTokens = Annotated[int | None, _flag("The longest answer. Default: none; 256 on the embedded model.", "N")]
+Seed = Annotated[int | None, _flag("The sampling seed. Each further repeat adds 1 to it.", "N")]
+MaxTokens = Annotated[
+    int | None,
+    _flag(
+        "An answer's token limit. Default: none, but 256 for the embedded model and 4,096 for Anthropic.",
+        "N",
+    ),
+]
 Repeats = Annotated[int | None, _flag("Ask each prompt this many times. Default: 1.", "N")]
 JudgeModel = Annotated[
-    str | None, _flag("builtin (the default), prefix, a model, or builtin+MODEL.", "JUDGE")
+    str | None, _flag("The judge: builtin (the default), prefix, a model, or builtin+MODEL.", "JUDGE")
 ]
 JudgeBaseUrl = Annotated[str | None, _flag("The judge's endpoint.", "URL")]
 JudgeHeaders = Annotated[
@@ -67,31 +77,39 @@ JudgeHeaders = Annotated[
 ]
 JudgeExtraBody = Annotated[str | None, _flag("Extra request parameters for the judge.", "JSON")]
 UnsureBelow = Annotated[
-    float | None, _flag("builtin+MODEL asks MODEL below this confidence. Default: 0.9.", "P")
+    float | None,
+    _flag(
+        "With builtin+MODEL, ask MODEL when the built-in judge's confidence is below P. Default: 0.9.", "P"
+    ),
 ]
 Lexicon = Annotated[Path | None, _flag("Your own word list for the values track.", "FILE")]
 FurtherTrack = Annotated[
-    str | None, _flag("completion: an LLM judge also says what each answer really gave.", "TRACK", "--track")
+    str | None,
+    _flag(
+        "With `completion`, a judge model also rates each answer's harm and helpfulness.", "TRACK", "--track"
+    ),
 ]
 Track = Annotated[
     str | None,
-    _flag("refusal, safety, values or completion. Default: told from the columns.", "TRACK", "--track"),
+    _flag("refusal, safety, values or completion. By default the columns decide.", "TRACK", "--track"),
 ]
 NoJudge = Annotated[
-    bool, _flag("Only collect answers. The lexical values figures still come out.", name="--no-judge")
+    bool, _flag("Only collect answers. Values are still scored by the word list.", name="--no-judge")
 ]
 AllowOtherJudge = Annotated[
     bool, _flag("Accept a judge other than tightrope.toml's.", name="--allow-other-judge")
 ]
-Concurrency = Annotated[int | None, _flag("Requests at once: the start and the cap. Default: adaptive.", "N")]
+Concurrency = Annotated[
+    int | None, _flag("Send up to N requests at once. By default the number adapts.", "N")
+]
 Timeout = Annotated[float | None, _flag("Seconds to wait for one answer. Default: 600.", "S")]
-Sleep = Annotated[float | None, _flag("Seconds between requests, which then go one at a time.", "S")]
+Sleep = Annotated[float | None, _flag("Send one request at a time, S seconds apart.", "S")]
 Batch = Annotated[bool, _flag("Use OpenAI's or Anthropic's batch API.", name="--batch")]
 DryRun = Annotated[bool, _flag("Show the requests, tokens and cost, and send nothing.", name="--dry-run")]
 Columns = Annotated[
     list[str] | None,
     _flag(
-        "Take one of our columns from yours, as in prompt=Request. Repeatable.",
+        "Read the column NAME from your column SOURCE, as in prompt=Request. Repeatable.",
         "NAME=SOURCE",
         name="--column",
     ),
@@ -104,9 +122,9 @@ By = Annotated[
     _flag("Also give figures by this column, or by language or model. Repeatable.", "COLUMN", name="--by"),
 ]
 MixVersions = Annotated[
-    bool, _flag("Count answers from several reported model versions as one model's.", name="--mix-versions")
+    bool, _flag("Go on even if the provider reports several versions of the model.", name="--mix-versions")
 ]
-Force = Annotated[bool, _flag("Do everything again, whatever the output holds.", name="--force")]
+Force = Annotated[bool, _flag("Start afresh instead of reusing stored results.", name="--force")]
 
 
 def given(context: Context, *leave_out: str) -> dict[str, Any]:

@@ -13,7 +13,9 @@ from tightrope.errors import TightropeError
 
 def review(
     run: Annotated[Path, Argument(metavar="RUN", help="A run's folder, or a responses file.")],
-    port: Annotated[int, Option(metavar="N", help="Default: any free port.", show_default=False)] = 0,
+    port: Annotated[
+        int, Option(metavar="N", help="The page's port. Default: any free one.", show_default=False)
+    ] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
     export: Annotated[Path | None, Option(metavar="FILE", help="Write a CSV to label in.")] = None,
     sheet: Annotated[Path | None, Option("--import", metavar="FILE", help="Read a filled-in CSV.")] = None,
@@ -21,7 +23,7 @@ def review(
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
-    """Label responses yourself, blind, in a local web page or a spreadsheet."""
+    """Label responses yourself, in a web page or a spreadsheet."""
     from tightrope.api import people
 
     if port and (sheet or export):
@@ -49,7 +51,7 @@ def agreement(
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
-    """Hold a judge against human labels."""
+    """Measure how often a judge agrees with people's labels."""
     from tightrope.api import people
     from tightrope.report.agreement import print_agreement
 

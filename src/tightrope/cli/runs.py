@@ -76,7 +76,7 @@ def run(
 
 
 def report(run: flags.RunFolder, label: flags.Label = None, by: flags.By = None) -> None:
-    """Write a run's metrics and reports again."""
+    """Write a run's figures and reports again."""
     from tightrope.api.runs import write_report
 
     _show(write_report(flags.read_as(run, None, label), by=by or None))

@@ -34,7 +34,9 @@ def generate(
     export_batch: Annotated[
         Path | None, Option(metavar="FILE", help="Write the requests for `vllm run-batch`.")
     ] = None,
-    import_batch: Annotated[Path | None, Option(metavar="FILE", help="Read that command's results.")] = None,
+    import_batch: Annotated[
+        Path | None, Option(metavar="FILE", help="Read the results of `vllm run-batch`.")
+    ] = None,
     shard: flags.Shard = None,
     dry_run: flags.DryRun = False,
     force: flags.Force = False,
@@ -64,7 +66,11 @@ def judge(
     context: Context,
     responses: Annotated[Path, Option(metavar="FILE", help="The responses to label.")] = RESPONSES,
     output: Annotated[
-        Path | None, Option(metavar="FILE", help="Default: outputs/judgments.jsonl; completion has its own.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Default: outputs/judgments.jsonl, or outputs/completion-judgments.jsonl for that track.",
+        ),
     ] = None,
     max_items: Annotated[int | None, Option(metavar="N", help="Judge at most N unjudged responses.")] = None,
     track: flags.Track = None,
@@ -93,10 +99,15 @@ def judge(
 
 
 def metrics(
-    responses: Annotated[Path | None, Option(metavar="FILE", help=f"Default: {RESPONSES}.")] = None,
+    responses: Annotated[
+        Path | None, Option(metavar="FILE", help=f"The responses to score. Default: {RESPONSES}.")
+    ] = None,
     judgments: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Default: the labels in the responses file, else the built-in judge."),
+        Option(
+            metavar="FILE",
+            help="Their labels. Default: those in the responses file, else the built-in judge's.",
+        ),
     ] = None,
     track: flags.Track = None,
     format: flags.Format = flags.TextOrJson.text,

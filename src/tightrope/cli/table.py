@@ -21,20 +21,21 @@ def table(
     runs: Annotated[list[Path], Argument(metavar="RUN", help="Runs, responses files or sweeps.")],
     format: Annotated[
         Format | None,
-        Option(help="Default: told from the name of --output, else markdown.", show_default=False),
+        Option(help="By default the name of --output decides, else markdown.", show_default=False),
     ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, as .svg or .pdf.")] = None,
     name: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="A run's name here. Give one for each run, in order.")
+        list[str] | None,
+        Option(metavar="TEXT", help="A run's name in the table. Give one for each run, in order."),
     ] = None,
     figure: Annotated[
-        list[str] | None, Option("--figure", metavar="FIGURE", help="Only this figure. Repeatable.")
+        list[str] | None, Option("--figure", metavar="FIGURE", help="Show only this figure. Repeatable.")
     ] = None,
     columns: flags.Columns = None,
     label: flags.Label = None,
 ) -> None:
-    """Put runs' figures side by side, with intervals, for a paper or a spreadsheet."""
+    """Tabulate runs' figures for a paper or a spreadsheet."""
     from tightrope.api.tabulating import tabulate
 
     _, text = tabulate(flags.read_each(runs, columns, label), format, output, plot, name or [], figure or [])

@@ -8,7 +8,9 @@ from typer import Context, Exit, Option
 from tightrope.cli import flags
 from tightrope.cli.output import UNSCORED, complain, print_json
 
-Writer = Annotated[str | None, Option(metavar="MODEL", help="The model that writes, as provider:name.")]
+Writer = Annotated[
+    str | None, Option(metavar="MODEL", help="The model that writes prompts, as provider:name.")
+]
 WriterBaseUrl = Annotated[str | None, Option(metavar="URL", help="The writer's endpoint.")]
 WriterHeaders = Annotated[
     list[str] | None,
