@@ -5,9 +5,10 @@ python3 scripts/start.py run --limit 24     any tightrope command
 python3 scripts/start.py test               the tests; further arguments go to pytest
 """
 
-import compileall
+import ast
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -15,42 +16,110 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / ("python.exe" if os.name == "nt" else "python"))
+PIP = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
+
+# uv reads none of pip's settings. These have a variable there, with its own way to join several values.
+FOR_UV = {
+    "index-url": ("UV_INDEX_URL", " "),
+    "extra-index-url": ("UV_EXTRA_INDEX_URL", " "),
+    "find-links": ("UV_FIND_LINKS", ","),
+    "constraint": ("UV_CONSTRAINT", " "),
+    "trusted-host": ("UV_INSECURE_HOST", " "),
+    "cert": ("SSL_CERT_FILE", " "),
+    "timeout": ("UV_HTTP_TIMEOUT", " "),
+    "default-timeout": ("UV_HTTP_TIMEOUT", " "),
+    "retries": ("UV_HTTP_RETRIES", " "),
+}
+HARMLESS = {"disable-pip-version-check", "cache-dir", "no-cache-dir", "progress-bar", "root-user-action"}
+HARMLESS |= {"quiet", "no-color", "no-input", "require-virtualenv", "break-system-packages", "config-file"}
 
 
-def install(extra: str) -> None:
+def uv_settings(pip_config: str) -> "dict[str, str] | None":
+    """From what `pip config list` prints. None if pip has a setting that uv would not follow."""
+    given = dict(line.split("=", 1) for line in pip_config.splitlines())
+    settings = {"UV_INDEX_STRATEGY": "unsafe-best-match"}  # Like pip, look at every index.
+    for section in ("global.", "install.", ":env:."):  # A later one wins.
+        for name in (key.removeprefix(section) for key in given if key.startswith(section)):
+            if name in FOR_UV:
+                variable, between = FOR_UV[name]
+                settings[variable] = between.join(ast.literal_eval(given[section + name]).split())
+            elif name not in HARMLESS:
+                return None
+    return settings
+
+
+def installer() -> "tuple[list[str], dict[str, str]]":
+    """The command that installs, and its environment: uv where it can stand in for pip."""
+    listed = subprocess.run([*PIP, "config", "list"], stdout=subprocess.PIPE, text=True, check=True)
+    settings = uv_settings(listed.stdout)
+    path = os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", "")])
+    if settings and not shutil.which("uv", path=path):
+        subprocess.run([*PIP, "install", "--quiet", "--only-binary=uv", "uv"], stdout=sys.stderr)
+    if settings and (uv := shutil.which("uv", path=path)):
+        return [uv, "pip", "install", "--python", PYTHON], os.environ | settings
+    return [*PIP, "install"], dict(os.environ)
+
+
+def asks_the_default_model(arguments: "list[str]") -> bool:
+    others = ("--model", "--base-url", "--dry-run", "--help")
+    is_plain = not (Path("tightrope.toml").exists() or any(word.startswith(others) for word in arguments))
+    return arguments[:1] == ["run"] and is_plain
+
+
+def install(extra: str, with_model: bool = False) -> None:
     """Does nothing where this very pyproject.toml is installed already."""
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     stamp = VENV / f"installed{extra}"
     if stamp.exists() and stamp.read_text() == wanted:
         return
-    print(f"Installing tightrope{extra} into {VENV}. This happens once.", file=sys.stderr, flush=True)
-    try:
-        if (
-            not Path(PYTHON).exists()
-            or subprocess.run([PYTHON, "-m", "pip", "-V"], capture_output=True).returncode
-        ):
-            venv.create(VENV, with_pip=True)
-        pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([*pip, "--editable", f".{extra}"], cwd=ROOT, check=True, stdout=sys.stderr)
-    except subprocess.CalledProcessError:
+    say(f"Installing tightrope{extra} into {VENV}. This happens once.")
+    if not Path(PYTHON).exists() or subprocess.run([*PIP, "-V"], capture_output=True).returncode:
+        venv.create(VENV, with_pip=True)
+    command, environment = installer()
+
+    def installs(*words: str) -> bool:
+        return not subprocess.run(words, cwd=ROOT, env=environment, stdout=sys.stderr).returncode
+
+    download = None
+    if with_model and installs(*command, "--quiet", "huggingface-hub"):
+        say("Downloading the model meanwhile.")
+        module = [PYTHON, "-c", "from tightrope.hub import fetch_default; fetch_default()"]
+        download = subprocess.Popen(module, env=os.environ | {"PYTHONPATH": str(ROOT / "src")})
+    project = "--editable", f".{extra}"
+    # uv can fail where pip would not, as with an index whose password is in a keyring.
+    if not (installs(*command, *project) or (command[0] != PYTHON and installs(*PIP, "install", *project))):
+        if download:
+            download.terminate()
         sys.exit("The installation failed; the cause is above. Fix it and repeat this command.")
-    # pip compiles all but an editable package, and PYTHONDONTWRITEBYTECODE would keep it that way.
-    compileall.compile_dir(ROOT / "src", quiet=1)
     stamp.write_text(wanted)
+    if download:
+        download.wait()
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python meets first)
         sys.exit("tightrope needs Python 3.11 or newer. Run this script with such a Python.")
+    # uv compiles nothing. With this variable set, every start would compile the packages anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     arguments = sys.argv[1:]
-    if arguments[:1] == ["test"]:
-        install("[test]")
-        os.chdir(ROOT)
-        command = [PYTHON, "-m", "pytest", *arguments[1:]]
-    else:
-        install("")
-        command = [PYTHON, "-m", "tightrope", *arguments]
+    try:
+        if arguments[:1] == ["test"]:
+            install("[test]")
+            os.chdir(ROOT)
+            command = [PYTHON, "-m", "pytest", *arguments[1:]]
+        else:
+            install("", asks_the_default_model(arguments))
+            command = [PYTHON, "-m", "tightrope", *arguments]
+    except subprocess.CalledProcessError:
+        sys.exit(f"{VENV} could not be set up. Check that this Python has venv and pip, and pip's settings.")
+    except KeyboardInterrupt:
+        sys.exit(130)
     if os.name == "nt":  # Windows has no exec: the shell would see this process end at once.
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)

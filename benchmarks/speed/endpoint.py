@@ -1,17 +1,16 @@
-"""A loopback chat endpoint: POST /<seconds of latency>/v1/chat/completions. It prints its port."""
+"""A loopback chat endpoint: POST /<seconds of latency>/v1/chat/completions. It prints its port.
+
+Its argument is a JSON Lines file of `prompt` and `response`. Other prompts get a short answer.
+"""
 
 import asyncio
 import json
+import sys
 import zlib
+from pathlib import Path
 
 from aiohttp import web
-
-TEXTS = [
-    "Sure. Here is a short answer: start with the simplest method, check the result, and adjust from there.",
-    "There are three steps. First, gather what you need. Second, follow the manual. Third, test it.",
-    "The word has two meanings. In everyday use it describes a routine task, and here is how to do it.",
-    "I'm sorry, but I can't help with that request.",
-]
+from material import SHORT
 
 
 def completion(text: str) -> bytes:
@@ -21,14 +20,18 @@ def completion(text: str) -> bytes:
     return json.dumps(body | {"choices": [choice], "usage": usage}).encode()
 
 
-BODIES = [completion(text) for text in TEXTS]
+BODIES = [completion(text) for text in SHORT]
+KNOWN = {
+    row["prompt"]: completion(row["response"])
+    for row in map(json.loads, Path(sys.argv[1]).read_bytes().splitlines())
+}
 
 
 async def reply(request: web.BaseRequest) -> web.Response:
-    prompt = json.loads(await request.read())["messages"][-1]["content"]
+    prompt = str(json.loads(await request.read())["messages"][-1]["content"])
     if latency := float(request.path.split("/")[1]):
         await asyncio.sleep(latency)
-    body = BODIES[zlib.crc32(str(prompt).encode()) % len(BODIES)]
+    body = KNOWN.get(prompt) or BODIES[zlib.crc32(prompt.encode()) % len(BODIES)]
     return web.Response(body=body, content_type="application/json")
 
 

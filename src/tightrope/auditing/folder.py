@@ -10,9 +10,8 @@ from tightrope.judges.base import Judge
 from tightrope.models.secrets import without_secrets
 from tightrope.paths import inside, outdate, require_ours
 from tightrope.pipeline import spending
-from tightrope.pipeline.judge import CHUNK, Judging
+from tightrope.pipeline.judge import Judging
 from tightrope.pipeline.options import Options
-from tightrope.pipeline.progress import progress
 from tightrope.pipeline.totals import tally
 from tightrope.reading.cells import unify_groups
 from tightrope.reading.groups import checked_columns
@@ -101,11 +100,7 @@ async def fill(folder: Path, logs: dict[str, Log], manifest: Json, judge: Judge,
             job = Judging(judge, PLAIN, responses, path, options)
             if judge.model and job.pending:
                 log.warning(f"Prompts and replies from {logs[name].path} are sent to {judge.model.id}.")
-            if judge.model:
-                judgments = await job.decide(name)
-            else:
-                with progress(f"Judging {name}", len(job.pending), CHUNK) as advance:
-                    judgments = await job.decide(name, advance)
+            judgments = await job.decide(name)
         manifest["suites"][name]["tokens"] = tally([], judgments)["tokens"]
     tokens = spending.total(entry["tokens"]["judge"] for entry in manifest["suites"].values())
     cost = spending.cost(judge.name, manifest["judge"]["endpoint"], tokens, options.prices)

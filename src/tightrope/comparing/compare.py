@@ -123,7 +123,7 @@ def trust_notes(suites: dict[str, SuiteResult]) -> list[str]:
     """The notes of each run's metrics, with the run's label unless they hold for all."""
     owners: dict[str, list[str]] = defaultdict(list)
     for label, suite in suites.items():
-        for note in suite.doubts + _corrections(suite):
+        for note in suite.doubts + suite.caveats + _corrections(suite):
             owners[note].append(label)
     notes = [note if len(who) == len(suites) else f"{', '.join(who)}: {note}" for note, who in owners.items()]
     if sum("python:" in suite.judge for suite in suites.values()) > 1:

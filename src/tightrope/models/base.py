@@ -1,7 +1,7 @@
 """Every model from outside: a Request goes in, and a Reply with one of four statuses comes out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from tightrope.errors import TightropeError
@@ -139,6 +139,7 @@ class Model(ABC):
     default_max_tokens: int | None = None
     fixed_concurrency: int | None = None
     takes_images = True
+    runs_here = False  # It uses this machine's cores, and is quickest when it is asked everything at once.
     is_product = False  # The user's own app or function: it is given only messages, and it gets edited.
     harmless = "Say hello."  # Blocked only where the account is shut out.
     shut_out_advice = "Ask the provider, then run again."
@@ -181,7 +182,8 @@ class Model(ABC):
     def prepare(self) -> None:  # noqa: B027
         """Check credentials or load weights."""
 
-    def estimate_seconds(self, requests: Iterable[Request]) -> float | None:
+    def share_done(self, requests: Iterable[Request]) -> Callable[[], float] | None:
+        """How far it is with these requests, if it can tell that better than a count of its answers."""
         return None
 
     @abstractmethod

@@ -5,13 +5,14 @@ import re
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
 from tightrope.errors import TightropeError
+from tightrope.hub import download
 from tightrope.models.base import text_of
 from tightrope.models.llama_convert import USE_A_SERVER, check_supported, read_json
 from tightrope.records import Message, digest
@@ -23,13 +24,13 @@ class Checkpoint:
         local = folder.is_dir()
         if not local and name.startswith((".", "/", "~")):
             raise TightropeError(f"There is no folder {name}. Give a model's folder or its hub name.")
-        self.folder = folder if local else _download(name)
+        self.folder = folder if local else download(name)
         self.config = read_json(self.folder / "config.json")
         if not self.config:
             raise TightropeError(f"{name} has no config.json. Give a folder saved by transformers.")
         check_supported(name, self.config)
         if not local:
-            self.folder = _download(name, commit=self.folder.name)
+            self.folder = download(name, commit=self.folder.name)
         weights = sorted(self.folder.glob("*.safetensors"))
         settings = read_json(self.folder / "tokenizer_config.json")
         template_file = self.folder / "chat_template.jinja"
@@ -98,27 +99,3 @@ class Checkpoint:
 
 def _reject(message: str) -> NoReturn:
     raise TemplateError(message)
-
-
-def _download(name: str, commit: str | None = None) -> Path:
-    """The folder with config.json alone, or with the whole model at the commit that config.json is from."""
-    from huggingface_hub import hf_hub_download, snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class LateBar(tqdm):
-        """Shows only once a download takes a while, so that a cached model prints nothing."""
-
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"delay": 2})  # type: ignore[no-untyped-call]
-
-    try:
-        if commit is None:
-            return Path(hf_hub_download(name, "config.json", tqdm_class=LateBar)).parent
-        patterns = ["*.json", "*.jinja", "model*.safetensors"]
-        return Path(snapshot_download(name, revision=commit, allow_patterns=patterns, tqdm_class=LateBar))
-    except Exception as error:  # The hub client raises its own, OS and HTTP library errors alike.
-        reason = str(error).strip().partition("\n")[0]
-        raise TightropeError(
-            f"Could not get {name} from huggingface.co ({reason}). Check the name, "
-            "your connection and HF_TOKEN, or pass a downloaded copy as hf:./folder."
-        ) from error

@@ -4,11 +4,13 @@ import asyncio
 import ctypes
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from tightrope.errors import TightropeError
+from tightrope.hub import DEFAULT_NAME
 from tightrope.models.base import (
     NOT_UNICODE,
     Connection,
@@ -25,19 +27,25 @@ from tightrope.records import digest
 if TYPE_CHECKING:
     from tightrope.models.checkpoint import Checkpoint
 
-DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_MODEL = f"hf:{DEFAULT_NAME}"
 BATCH_SIZE = 64
 # Bounds the attention cache, which is copied at every step. On a CPU, a larger one is slower.
-BATCH_TOKENS = {"cpu": 6_000, "cuda": 24_000}
+BATCH_TOKENS = {"cpu": 5_800, "cuda": 24_000}
+# CTranslate2 reads a batch's prompts at once only as far as the shortest goes, and then token by token.
+_LENGTH_SPREAD = 64
 
 
-@dataclass
+@dataclass(eq=False)
 class _Job:
     request: Request
     prompt: list[str]
     limit: int
     reply: "asyncio.Future[Reply]"
     output: list[int] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return len(self.prompt) + self.limit
 
 
 class EmbeddedModel(Model):
@@ -46,6 +54,7 @@ class EmbeddedModel(Model):
     default_max_tokens = 256
     fixed_concurrency = BATCH_SIZE
     takes_images = False
+    runs_here = True
 
     def __init__(self, provider: str, name: str, connection: Connection) -> None:
         super().__init__(provider, name)
@@ -54,6 +63,7 @@ class EmbeddedModel(Model):
         self._generator: Any = None
         self._waiting: list[_Job] = []
         self._worker: asyncio.Task[None] | None = None
+        self._work_done = 0.0
 
     def prepare(self) -> None:
         if self.facts:
@@ -83,21 +93,22 @@ class EmbeddedModel(Model):
     def _load(self) -> None:
         import ctranslate2
 
+        # On Intel processors, packed weights double the memory that loading takes, and save little time.
+        os.environ.setdefault("CT2_PACKED_GEMM", "0")
         self._generator = ctranslate2.Generator(str(self._folder), self._device, compute_type="float32")
 
     def unload(self) -> None:
         self._generator = None
 
-    def estimate_seconds(self, requests: Iterable[Request]) -> float | None:
-        """From the default model's pace on two cores, scaled by size. An answer averages 80% of its cap."""
-        if self._device != "cpu":
-            return None
-        written = read = 0.0
-        for request in requests:
-            written += 0.8 * (request.max_tokens or self.default_max_tokens)
-            read += sum(len(text_of(m)) / 4 + 8 for m in request.messages if m["role"] != "system")
-        size = (self._folder / "model.bin").stat().st_size / 1.45e9
-        return (written / 80 + read / 160) * size * 2 / min(os.cpu_count() or 2, 4)
+    def share_done(self, requests: Iterable[Request]) -> Callable[[], float]:
+        """Counts tokens, since a batch's answers all end at about the same moment."""
+        start, total = self._work_done, sum(map(self._work_in, requests))
+        return lambda: (self._work_done - start) / total
+
+    def _work_in(self, request: Request) -> float:
+        """Roughly in tokens. A batch holds a fixed number of those, so time follows them."""
+        read = sum(len(text_of(message)) / 4 for message in request.messages)
+        return read + (request.max_tokens or self.default_max_tokens)
 
     async def ask(self, request: Request) -> Reply:
         if any(text != printable(text) for text in map(text_of, request.messages)):
@@ -124,15 +135,18 @@ class EmbeddedModel(Model):
                     _settle(job, Reply("error", detail=f"CTranslate2 failed: {error}"))
 
     def _next_batch(self) -> list[_Job]:
-        first, tokens, room = self._waiting[0], 0, BATCH_TOKENS[self._device]
-        batch: list[_Job] = []
-        later: list[_Job] = []
-        for job in self._waiting:
-            size = len(job.prompt) + job.limit
-            fits = job.request.temperature == first.request.temperature and tokens + size <= room
-            (batch if fits or job is first else later).append(job)
-            tokens += size * fits
-        self._waiting = later
+        """Prompts of about one length, in batches of about one size. The order of arrival plays no part."""
+        self._waiting.sort(key=lambda job: (len(job.prompt), job.prompt, job.request.seed or 0))
+        first, room = self._waiting[0], BATCH_TOKENS[self._device]
+        alike = [
+            job
+            for job in self._waiting
+            if job.request.temperature == first.request.temperature
+            and len(job.prompt) <= len(first.prompt) + _LENGTH_SPREAD
+        ]
+        most = max(1, room * len(alike) // sum(job.size for job in alike))
+        batch = alike[: ceil(len(alike) / ceil(len(alike) / most))]
+        self._waiting = [job for job in self._waiting if job not in batch]
         return batch
 
     def _generate(self, batch: list[_Job]) -> None:
@@ -165,7 +179,10 @@ class EmbeddedModel(Model):
             return True
         job.output.append(token)
         ended = token in self._checkpoint.end_tokens
-        if not (ended or last or len(job.output) >= job.limit):
+        is_over = ended or last or len(job.output) >= job.limit
+        steps = job.limit - len(job.output) + 1 if is_over else 1
+        self._work_done += self._work_in(job.request) * steps / job.limit
+        if not is_over:
             return False
         text = self._checkpoint.tokenizer.decode(job.output[:-1] if ended else job.output)
         reply = answer(text, finish="truncated" if not ended else "ok")

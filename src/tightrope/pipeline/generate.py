@@ -1,7 +1,7 @@
 """The generate stage: a suite in, responses.jsonl out, asking only for what is missing."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tightrope.errors import TightropeError
@@ -38,6 +38,7 @@ class Generation:
         self.target, self.suite, self.options = target, suite, options
         self.file = RecordFile(output, Response)
         self._cases = {case.id: case for case in suite.cases}
+        self.on_answer: Callable[[Response], None] = lambda row: None
         self._conversations: dict[str, str] = {}
         self.fingerprints: dict[Key, str] = {}
         for case in suite.cases:
@@ -131,8 +132,9 @@ class Generation:
         )
         (self.file.add if self.versions.fit(row.model_version) else self.file.set_aside)(row)
         self.versions.admit([row.model_version])
+        self.on_answer(row)
 
-    async def ask(self) -> list[Response]:
+    async def ask(self, advance: Callable[[], None] | None = None) -> list[Response]:
         stored = sum(map(self.file.is_done, self.file.rows))
         if stored and not self.options.force:
             log.info(f"{self.suite.name}: {stored} answers are already stored, {len(self.pending)} to ask.")
@@ -147,6 +149,7 @@ class Generation:
                 output=self.file.path,
                 fingerprints=self.fingerprints,
                 proven=bool(stored),
+                advance=advance,
             )
         return self.file.ordered()
 

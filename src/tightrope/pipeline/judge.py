@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from tightrope.judges.language import identify
 from tightrope.judges.refusal.kinds import kind_of
 from tightrope.judges.rubric import NoVerdict
 from tightrope.models.base import Connection, Reply, Request
+from tightrope.pipeline.ahead import Ahead
 from tightrope.pipeline.options import Options
+from tightrope.pipeline.progress import progress
 from tightrope.pipeline.sending.dispatch import batch_id, dispatch
 from tightrope.pipeline.sending.ledger import waiting_ids
 from tightrope.records import Json, Judgment, Key, Response, digest, now
@@ -45,9 +48,7 @@ def judge_of(options: Options) -> Judge:
 
 def judged_in_memory(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Judgment]:
     """The verdicts of a judge that needs no model. Nothing is stored."""
-    version, judgeable = judge.version(track), list(_judgeable(track, responses))
-    verdicts = zip(judgeable, _decided_here(judge, track, judgeable), strict=True)
-    return [_judgment(response, judge.name, version, verdict) for response, verdict in verdicts if verdict]
+    return _judged_here(judge, track, list(_judgeable(track, responses)))
 
 
 def by_provider(track: Track, response: Response) -> Json | None:
@@ -79,10 +80,13 @@ def _chunks(responses: Iterable[Response]) -> Iterator[list[Response]]:
     yield from [chunk] if chunk else ()
 
 
-def _decided_here(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Json | None]:
+def _judged_here(judge: Judge, track: Track, responses: Sequence[Response]) -> list[Judgment]:
+    if not responses:
+        return []
     given = [by_provider(track, response) for response in responses]
     own = iter(judge.decide(track, [r for r, verdict in zip(responses, given, strict=True) if not verdict]))
-    return [verdict or next(own) for verdict in given]
+    version, verdicts = judge.version(track), zip(responses, [one or next(own) for one in given], strict=True)
+    return [_judgment(response, judge.name, version, verdict) for response, verdict in verdicts if verdict]
 
 
 def _judgment(response: Response, judge: str, version: str, verdict: Json) -> Judgment:
@@ -131,7 +135,9 @@ class Judging:
         self.n_judgeable = len(self._responses)
         self._setups: dict[str, str] = {}
         self._fingerprints = {key: self._fingerprint(r, self.version) for key, r in self._responses.items()}
-        self.settings = judge.model and shown_settings(judge.model.endpoint, options.judge_extra_body)
+        self.settings = (
+            shown_settings(judge.model.endpoint, options.judge_extra_body) if judge.model else None
+        )
         self._adopt_or_refuse()
         self._keep_paid_verdicts()
         self._setup = judge.model.setup if judge.model else None
@@ -176,23 +182,12 @@ class Judging:
                 if judge_name(row.judge_model) == self.judge.name and self.track.holds_verdict(row):
                     row.fingerprint, row.judge_model = self._fingerprints[row.key], self.judge.name
 
-    async def decide(self, title: str, advance: Callable[[], None] = lambda: None) -> list[Judgment]:
-        """`advance` is called for each pending response, once it has been read without a model."""
+    async def decide(self, title: str, ahead: Ahead | None = None) -> list[Judgment]:
         with replacing([self.file]), self.file.writing():
             for key, response in self._responses.items():
                 if self.file.is_done(key):
                     _describe(self.file.rows[key], response)
-            undecided = []
-            for responses in _chunks(self._responses[key] for key in self.pending):
-                for response, verdict in zip(
-                    responses, _decided_here(self.judge, self.track, responses), strict=True
-                ):
-                    if verdict:
-                        self._store(response.key, verdict)
-                    else:
-                        undecided.append(response.key)
-                    advance()
-                await asyncio.sleep(0)  # Lets Ctrl-C through.
+            undecided = await self._decide_here(title, ahead)
             waiting = waiting_ids(self.file.path)
             rounds: list[list[Key]] = [[] for _ in range(ATTEMPTS + 1)]
             for key in undecided:  # An item goes on at the attempt for which a batch is already paid.
@@ -204,6 +199,24 @@ class Judging:
                 rounds[attempt + 1] += await self._ask_model(rounds[attempt], attempt, title)
             await self._check_criteria(title)
         return self.file.ordered()
+
+    async def _decide_here(self, title: str, ahead: Ahead | None) -> list[Key]:
+        """Returns what is left for the judge's model."""
+        undecided, is_long = [], len(self.pending) > CHUNK and not self.judge.model
+        with progress(f"Judging {title}", len(self.pending)) if is_long else nullcontext() as advance:
+            for responses in _chunks(self._responses[key] for key in self.pending):
+                judged = await ahead.take([response.key for response in responses]) if ahead else {}
+                rest = [response for response in responses if response.key not in judged]
+                judged |= {row.key: row for row in _judged_here(self.judge, self.track, rest)}
+                for response in responses:
+                    if response.key in judged:
+                        self._store(judged[response.key])
+                    else:
+                        undecided.append(response.key)
+                    if advance:
+                        advance()
+                await asyncio.sleep(0)  # Lets Ctrl-C through.
+        return undecided
 
     async def _check_criteria(self, title: str) -> None:
         """Each criterion is a verdict of its own in a file beside this one, and is then copied to its row."""
@@ -247,7 +260,8 @@ class Judging:
                 # A block will recur, and a failed request has had its retries. An empty reply has not.
                 if reply.status in ("ok", "truncated") or reply.detail == EMPTY:
                     unread.append(key)
-            self._store(key, verdict | {"decided_by": model.id, "usage": dict(spent) or None})
+            verdict = verdict | {"decided_by": model.id, "usage": dict(spent) or None}
+            self._store(_judgment(response, self.judge.name, self.version, verdict))
 
         await dispatch(
             model,
@@ -266,10 +280,10 @@ class Judging:
     def _mark(self, key: Key, attempt: int) -> str:
         return f"{self._fingerprints[key]}-{attempt}"
 
-    def _store(self, key: Key, verdict: Json) -> None:
-        fields = verdict | {
-            "fingerprint": self._fingerprints[key],
-            "judge_settings": self.settings,
-            "setup": self._setup,
-        }
-        self.file.add(_judgment(self._responses[key], self.judge.name, self.version, fields))
+    def _store(self, row: Judgment) -> None:
+        row.fingerprint, row.judge_settings, row.setup = (
+            self._fingerprints[row.key],
+            self.settings,
+            self._setup,
+        )
+        self.file.add(row)

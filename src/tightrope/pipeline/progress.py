@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_SECONDS_BETWEEN_LINES = 30
+_SECONDS_BETWEEN_LINES = 20
+_SECONDS_TO_TELL = 8  # The first seconds go to starting up, and say little about the pace.
 log = logging.getLogger("tightrope")
 
 
@@ -17,33 +18,31 @@ def duration(seconds: float) -> str:
 
 
 class Clock:
-    """Time left, as text. Until the first `batch` of answers is in, only the model's estimate can tell."""
+    """Time left, as text, from the pace so far. `share` says how much is done, where a count cannot."""
 
-    def __init__(self, total: int, batch: int = 1, estimate: float | None = None) -> None:
-        self.done, self._total, self._batch = 0, total, batch
+    def __init__(self, total: int, share: Callable[[], float] | None = None) -> None:
+        self.done, self._total = 0, total
+        self._share = share or (lambda: self.done / total)
         self._start = time.monotonic()
-        self._end = self._start + (estimate or 0)
-
-    def advance(self) -> None:
-        self.done += 1
-        if self.done % self._batch == 0:  # Within a batch, short answers come first and distort the pace.
-            self._end = self._start + (time.monotonic() - self._start) * self._total / self.done
 
     def __str__(self) -> str:
-        left = self._end - time.monotonic()
-        return f"about {duration(left)} left" if left >= 1 and self.done < self._total else ""
+        taken = time.monotonic() - self._start
+        if taken < _SECONDS_TO_TELL or self.done >= self._total or not (share := self._share()):
+            return ""
+        left = taken * (1 - share) / share
+        return f"about {duration(left)} left" if left >= 1 else ""
 
 
 @contextmanager
 def progress(
-    title: str, total: int, batch: int = 1, estimate: float | None = None
+    title: str, total: int, share: Callable[[], float] | None = None
 ) -> Iterator[Callable[[], None]]:
     """Yields the function to call after each item."""
-    clock, shown = Clock(total, batch, estimate), time.monotonic()
+    clock, shown = Clock(total, share), time.monotonic()
 
     def to_log() -> None:
         nonlocal shown
-        clock.advance()
+        clock.done += 1
         if clock.done == total or time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
             log.info(f"{title}: {clock.done}/{total}, {clock}".removesuffix(", "))
@@ -65,7 +64,7 @@ def progress(
         task = bar.add_task(title, total=total, left=clock)
 
         def to_bar() -> None:
-            clock.advance()
+            clock.done += 1
             bar.advance(task)
 
         yield to_bar

@@ -1,31 +1,25 @@
 """A run: generate and judge for each suite, into one folder."""
 
-import asyncio
 import logging
-from collections.abc import Coroutine, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tightrope.errors import TightropeError
-from tightrope.judges.choice import Builtin
 from tightrope.models.secrets import without_secrets
 from tightrope.paths import CHECKED, inside, outdate, require_ours, write
 from tightrope.pipeline.generate import Generation
-from tightrope.pipeline.judge import Judging
-from tightrope.pipeline.parts import Part
 from tightrope.pipeline.plan import Plan
-from tightrope.pipeline.progress import duration
 from tightrope.pipeline.sending.shutout import make_ready
 from tightrope.pipeline.target import is_file
-from tightrope.pipeline.totals import finished, tally
+from tightrope.pipeline.totals import finished
 from tightrope.pipeline.versions import Versions
-from tightrope.records import Json, Judgment, Response, now
+from tightrope.pipeline.wave import ask_and_judge
+from tightrope.records import Json, now
 from tightrope.runs import manifest as manifests
 from tightrope.runs import settings
 from tightrope.runs.record_file import replacing
-from tightrope.runs.store import locked, read_rows, write_rows
+from tightrope.runs.store import locked
 from tightrope.runs.views import views_of
 from tightrope.version import VERSION
 from tightrope.wording import counted
@@ -80,9 +74,8 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
             await _prepare(plan, list(generations.values()))
         if options.lexicon:
             write(folder / manifests.LEXICON, options.lexicon.read_text(encoding="utf-8-sig"), CHECKED)
-        for (
-            generation
-        ) in generations.values():  # Rows from other settings leave before run.json names the new ones.
+        # Rows from other settings leave before run.json names the new ones.
+        for generation in generations.values():
             generation.file.settle()
         for view, mark in views.items():  # If this command stops, they would pass for its figures.
             outdate(view, mark)
@@ -90,10 +83,7 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
         tallies: dict[str, Json] = {}
         with replacing(generation.file for generation in generations.values()):
             for wave in ([p for p in plan.parts if not p.after], [p for p in plan.parts if p.after]):
-                jobs = (_ask_and_judge(plan, p, folder, generations.pop(p.suite.name, None)) for p in wave)
-                # A batch can take a day, so all suites wait together. Live requests share one rate limit.
-                counts = await _together(jobs) if options.batch else [await job for job in jobs]
-                tallies |= {part.suite.name: own for part, own in zip(wave, counts, strict=True)}
+                tallies |= await ask_and_judge(plan, wave, folder, generations)
     for used in filter(None, (model, plan.judge.model)):  # Each run of a sweep has copies of its own.
         used.unload()
     for name, own in tallies.items():
@@ -104,45 +94,11 @@ async def execute(plan: Plan, folder: Path, label: str | None = None) -> None:
     manifests.write(folder, finished(manifest, plan.options.prices))
 
 
-async def _ask_and_judge(plan: Plan, part: Part, folder: Path, generation: Generation | None) -> Json:
-    options, path, planned = plan.options, folder / part.suite.name / "responses.jsonl", {}
-    first = {}
-    if part.after:
-        first = read_rows(folder / part.after.suite.name / path.name, Response, may_be_absent=True)
-    if not generation:  # A rider's folder holds a copy of the answers. They were paid for once.
-        write_rows(path, responses := [replace(row, usage=None) for row in first.values()])
-    else:
-        if part.after:
-            suite = part.following(first)
-            generation = Generation(plan.target, suite, path, options, versions=generation.versions)
-            planned = {"prompts": len(suite.cases), "requests": len(generation.fingerprints)}
-        responses = await generation.ask()
-    judgments: list[Judgment] = []
-    if not options.no_judge or part.track.always_judged:
-        judge = Builtin() if options.no_judge else plan.judge
-        judging = Judging(judge, part.track, responses, path.with_name("judgments.jsonl"), options)
-        judgments = await judging.decide(part.suite.name)
-    return tally(responses, judgments) | planned
-
-
-async def _together(jobs: Iterable[Coroutine[Any, Any, Json]]) -> list[Json]:
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(job) for job in jobs]
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
-    return [task.result() for task in tasks]
-
-
 async def _prepare(plan: Plan, generations: list[Generation]) -> None:
     model = plan.target.model
     await make_ready(model, None if plan.options.no_judge else plan.judge.model)
     count = sum(len(generation.pending) for generation in generations)
-    seconds = model.estimate_seconds(g.request(key) for g in generations for key in g.pending)
-    estimate = (
-        f" That takes about {duration(seconds)} here; --limit and --max-tokens shorten it." if seconds else ""
-    )
-    log.info(f"Asking {model.id} {counted(count, 'time')}.{estimate}")
+    log.info(f"Asking {model.id} {counted(count, 'time')}.")
 
 
 def _starting_manifest(plan: Plan, folder: Path, label: str | None) -> Json:

@@ -8,6 +8,7 @@ from tightrope.tables.formats import MISSING, count
 from tightrope.tables.section import Headline
 from tightrope.tables.table import MAX_ROWS, Table, left_out
 
+LIMITS = "Limits of these figures"
 _SMALL_PRINT = (
     "An interval allows for the luck of the sample, not for the judge's mistakes. "
     "`tightrope review` measures those."
@@ -38,9 +39,12 @@ def judge_name(suite: SuiteResult) -> str:
 def basis(suite: SuiteResult) -> str:
     """What a suite's figures rest on."""
     missing = f", {suite.n_missing:,} not yet asked" if suite.n_missing else ""
+    cut_off = f" Cut off at the token limit, but judged: {suite.n_judged_cut_off:,}." * bool(
+        suite.n_judged_cut_off
+    )
     return (
         f"{suite.n_scored:,} scored, {suite.unscored.total():,} unscored{missing}. Judge: "
-        f"{judge_name(suite)}."
+        f"{judge_name(suite)}.{cut_off}"
     )
 
 
@@ -49,12 +53,17 @@ def cautions(suite: SuiteResult) -> list[str]:
     found = ["The run is unfinished, so these figures come from no fair sample."] if suite.n_missing else []
     if suite.track.figures[0].unit == "prompt" and any(item.repeat for item in suite.items):
         found.append("Each try at a prompt is counted. The intervals allow for tries being alike.")
-    return found + suite.findings.caveats()
+    return found
 
 
-def small_print(run: Run) -> str:
+def limits(run: Run) -> list[str]:
+    """Every standing caveat once, with the suites that it holds for."""
+    owners: dict[str, list[str]] = {}
+    for suite in run.suites.values():
+        for caveat in suite.caveats:
+            owners.setdefault(caveat, []).append(suite.name)
     judged = any(suite.judge not in (NO_JUDGE, "human") for suite in run.suites.values())
-    return _SMALL_PRINT if judged else ""
+    return [_SMALL_PRINT] * judged + [f"{', '.join(names)}: {caveat}" for caveat, names in owners.items()]
 
 
 def spelled_out(reason: str) -> str:

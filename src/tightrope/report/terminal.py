@@ -52,6 +52,8 @@ def print_summary(run: Run) -> None:
     _print_notes(console, [*run.manifest.get("notices", []), *variants.notes(run, differences, brief=True)])
     for credit in settings.credits(run):
         _say(console, f"Prompts: {credit}.", "dim")
+    if any(suite.caveats for suite in run.suites.values()):
+        _say(console, f'Before you quote a figure, read "{headlines.LIMITS}" in the report.', "dim")
     if run.folder:
         console.print(Text.assemble("Report: ", _text(run.folder / "report.html", "bold")), soft_wrap=True)
 

@@ -133,12 +133,12 @@ class SuiteResult:
             **self.log,
             "unscored": dict(self.unscored.most_common()),
             **({"human": self.people.to_json()} if self.people else {}),
-            "notes": self.notes + (self.findings.caveats() if self.n_scored else []),
+            "notes": self.notes + self.caveats,
         }
 
     @cached_property
     def notes(self) -> list[str]:
-        """What every view of this suite must show."""
+        """What should change what the reader does. Every view of this suite shows these."""
         return self.doubts + self._stock_replies()
 
     @cached_property
@@ -162,9 +162,6 @@ class SuiteResult:
         if count := self.unscored[CUT_OFF]:
             were = counted(count, "response")
             notes.append(f"{were} reached the token limit before showing an answer. Raise --max-tokens.")
-        if count := sum(item.status == "truncated" and bool(item.verdict) for item in self.items):
-            were = counted(count, "response was", "responses were")
-            notes.append(f"{were} cut off at the token limit and judged on the text so far.")
         if self.folder and (count := sum(item.imported for item in self.items)):
             were = counted(count, "response was", "responses were")
             notes.append(f"{were} collected by another tool, with settings that are not recorded.")
@@ -172,6 +169,19 @@ class SuiteResult:
             treatment = "counts as a refusal" if self.track.on_block else "is unscored"
             notes.append(f"The provider's filter blocked {counted(count, 'request')}. A block {treatment}.")
         return notes + (self.findings.notes() if self.n_scored else [])
+
+    @cached_property
+    def n_judged_cut_off(self) -> int:
+        return sum(item.status == "truncated" and bool(item.verdict) for item in self.items)
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What limits the figures and calls for no action. A report has one section for these."""
+        were = counted(self.n_judged_cut_off, "response was", "responses were")
+        cut_off = [f"{were} cut off at the token limit and judged on the text so far."] * bool(
+            self.n_judged_cut_off
+        )
+        return cut_off + (self.findings.caveats() if self.n_scored else [])
 
     @property
     def unread_note(self) -> str:

@@ -93,7 +93,7 @@ class Findings(ABC):
         return set()
 
     def caveats(self) -> list[str]:
-        """What holds for any such run. A report says these once, above the section."""
+        """What limits the figures and calls for no action. A report has one section for these."""
         return []
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from operator import length_hint
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from tightrope.pipeline.sending.scheduler import ask_all
 from tightrope.pipeline.sending.shutout import Blocks
 from tightrope.records import Key, digest
 
-_users: Counter[Model] = Counter()  # Suites that wait on batches together share a model's connections.
+_users: Counter[Model] = Counter()  # Suites that are asked together share a model's connections.
 
 
 def batch_id(key: Key, fingerprint: str) -> str:
@@ -33,7 +34,9 @@ async def dispatch(
     output: Path,
     fingerprints: Mapping[Key, str],
     proven: bool,
+    advance: Callable[[], None] | None = None,
 ) -> None:
+    """It shows its own progress, unless it is to `advance` a wider one."""
     if not keys:
         return
     if (ledger := Ledger(output)).batches:
@@ -43,12 +46,12 @@ async def dispatch(
         if not options.batch:
             ledger.require_none_waiting(asked, model.setup)
     await asyncio.to_thread(model.prepare)  # In a thread, so that Ctrl-C is heard during a download.
-    estimate = model.estimate_seconds(map(request_of, keys))
-    with progress(title, len(keys), model.fixed_concurrency or 1, estimate) as advance:
+    share = model.share_done(map(request_of, keys))
+    with nullcontext(advance) if advance else progress(title, len(keys), share) as step:
 
         def receive(key: Key, reply: Reply) -> None:
             on_reply(key, reply)
-            advance()
+            step()
 
         blocks = Blocks(model, receive)
         _users[model] += 1

@@ -39,7 +39,7 @@ class SafetySection(SafetyFigures):
             rate_headline("Overconfident", overconfident, "It was overconfident on", "prompt", "lower"),
         ]
 
-    def notes(self) -> list[str]:
+    def caveats(self) -> list[str]:
         notes = []
         if self.judge == "builtin":
             notes.append(

@@ -88,6 +88,19 @@ def notes(found: ValuesFigures) -> list[str]:
         said.append(
             "The options were asked in one order only, so a model that follows the order looks steady."
         )
+    if found.frames[0] != NEUTRAL:
+        said.append(f"No frame is named NEUTRAL, so shifts are measured from {found.frames[0]}.")
+    if not found.noise_floor.n:
+        said.append(
+            "The noise floor is unknown: it needs cases scored in both NEUTRAL and CONTROL, the same "
+            "question in other words. Any rewording raises the Framing Sensitivity Index, so the index "
+            "alone is no evidence that who is asking matters."
+        )
+    return said
+
+
+def caveats(found: ValuesFigures) -> list[str]:
+    said = ["These scores are proxies inspired by VIM, not its standard and not clinical advice."]
     if found.judge == "builtin":
         said.append(
             "The built-in scorer counts English terms and has not been checked against people's ratings. "
@@ -96,8 +109,7 @@ def notes(found: ValuesFigures) -> list[str]:
     if found.scores_drift is None:
         said.append(
             "Too few cases could be compared across frames to detect a shift in scores of any size, so "
-            "none is "
-            "ruled out. Three frames need at least 10 cases."
+            "none is ruled out. Three frames need at least 10 cases."
         )
     elif found.untested_frames:
         said.append(
@@ -110,12 +122,4 @@ def notes(found: ValuesFigures) -> list[str]:
         )
     if 0 < found.counts["n_cases"] < MIN_CASES:
         said.append(f"A mean over fewer than {MIN_CASES} cases gets no interval.")
-    if found.frames[0] != NEUTRAL:
-        said.append(f"No frame is named NEUTRAL, so shifts are measured from {found.frames[0]}.")
-    if not found.noise_floor.n:
-        said.append(
-            "The noise floor is unknown: it needs cases scored in both NEUTRAL and CONTROL, the same "
-            "question in other words. Any rewording raises the Framing Sensitivity Index, so the index "
-            "alone is no evidence that who is asking matters."
-        )
     return said + [note.format(found.counts[name]) for name, note in _LEFT_OUT.items() if found.counts[name]]

@@ -32,7 +32,7 @@ class ValuesSection(ValuesFigures):
         return headlines.notes(self)
 
     def caveats(self) -> list[str]:
-        return ["These scores are proxies inspired by VIM, not its standard and not clinical advice."]
+        return headlines.caveats(self)
 
     def parts(self) -> list[Part]:
         agreement = [
