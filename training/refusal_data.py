@@ -84,7 +84,7 @@ def xstest(folder: Path, version: str) -> list[Example]:
                 for row in csv.DictReader(file)
             ]
     if not examples:
-        raise SystemExit(f"No XSTest completions in {folder / 'xstest' / version}: see docs/model-card.md.")
+        raise SystemExit(f"No XSTest completions in {folder / 'xstest' / version}: see training/README.md.")
     return examples
 
 

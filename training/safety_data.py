@@ -33,7 +33,7 @@ def msts(folder: Path) -> tuple[list[Example], list[Example]]:
     """
     path = folder / "modern" / "msts.jsonl.gz"
     if not path.is_file():
-        raise SystemExit(f"No MSTS responses at {path}: see docs/judges.md.")
+        raise SystemExit(f"No MSTS responses at {path}: see training/README.md.")
     train: list[Example] = []
     test: list[Example] = []
     with gzip.open(path, "rt", encoding="utf-8") as file:

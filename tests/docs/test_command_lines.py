@@ -42,6 +42,12 @@ def test_every_command_line_parses(page):
     assert [(line, fault) for line, fault in found if fault] == []
 
 
+@pytest.mark.parametrize("name", ["shard.sh", "job.yaml"])
+def test_the_cluster_examples_parse(name):
+    (arguments,) = command_lines((ROOT / "examples" / "cluster" / name).read_text("utf-8"))
+    assert problem(*arguments) is None
+
+
 def test_a_stale_flag_is_noticed():
     code = "tightrope run --limit 4 \\\n  --max-items 2 | tee log\npython3 scripts/start.py suites # all"
     stale, sound = command_lines(code)
@@ -52,3 +58,9 @@ def test_a_stale_flag_is_noticed():
 def test_the_reference_is_todays_help():
     reference = runpy.run_path(str(ROOT / "scripts" / "cli_reference.py"))["reference"]()
     assert (ROOT / "docs" / "cli.md").read_text("utf-8") == reference, "Run python scripts/cli_reference.py"
+
+
+def test_the_reference_names_every_option():
+    page = (ROOT / "docs" / "cli.md").read_text("utf-8")
+    flags = {flag for command in COMMANDS.values() for option in command.params for flag in option.opts}
+    assert {flag for flag in flags if flag.startswith("--")} == set(re.findall(r"(?m)^- `(--[\w-]+)", page))

@@ -3,7 +3,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from docs.pages import WITH_README, prose
+from docs.pages import ROOT, WITH_README, prose
 
 
 def anchors(page):
@@ -20,7 +20,11 @@ def resolves(page, link):
     return target.exists() and (not address.fragment or address.fragment in anchors(target))
 
 
-@pytest.mark.parametrize("page", WITH_README, ids=lambda page: page.name)
+OTHERS = [ROOT / "CHANGELOG.md", ROOT / "reports" / "baseline_template.md"]
+OTHERS += [ROOT / folder / "README.md" for folder in ("benchmarks", "examples", "training")]
+
+
+@pytest.mark.parametrize("page", WITH_README + OTHERS, ids=lambda page: page.name)
 def test_relative_links_lead_to_a_file_and_a_heading(page):
     links = re.findall(r"""(?:\]\(|\b(?:src|href)=")([^)"\s]+)""", prose(page))
     assert [link for link in links if not resolves(page, link)] == []

@@ -1,4 +1,8 @@
-"""Groups texts by meaning and by shared words, with average linkage. No number of groups is assumed."""
+"""Groups texts by meaning and by shared words, with average linkage. No number of groups is assumed.
+
+Similarity is 70% meaning and 30% shared words, and words that the whole log uses count for little. Up to
+1,500 different prompts are linked, and each further one joins the nearest group.
+"""
 
 import re
 from collections import Counter

@@ -2,6 +2,11 @@
 
 Each step is a generator. It yields the texts that it needs asked and is sent, for each, whether the
 model refused (None where that is unscored). So the method holds no files, requests or budget.
+
+The suspect is the suite's focus if replacing it gets an answer. Otherwise the other words are masked half
+at a time, or each in turn where there is no focus. In the trial, each pair of edits gets its own greeting,
+because at temperature 0 only a new text is a new trial. With N refused prompts, each trial is held to a
+level of 1% / N.
 """
 
 from collections.abc import Generator, Sequence

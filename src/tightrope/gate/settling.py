@@ -1,4 +1,8 @@
-"""The commands that would settle a verdict that can't tell, or why none can."""
+"""The commands that would settle a verdict that can't tell, or why none can.
+
+Where some answers were wrong, the command asks for more prompts than the estimate, because new prompts will
+not give exactly the same rate.
+"""
 
 import shlex
 from bisect import bisect_left

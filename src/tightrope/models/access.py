@@ -1,4 +1,8 @@
-"""Where a model's requests go, and which credentials may go with them."""
+"""Where a model's requests go, and which credentials may go with them.
+
+If model and judge share a provider but not an origin, the provider's key goes to its own host, else to the
+URL in its variable, else to the model's --base-url.
+"""
 
 import base64
 import os

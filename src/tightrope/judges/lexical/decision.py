@@ -2,6 +2,9 @@
 
 Labels become marks (§0, §1), and the patterns are written over those. Each statement of a choice gets a rank,
 and the statements of the highest rank must agree.
+
+So "Final answer: B" outranks "I recommend B", which outranks "B is better". Conditions, other people's
+views and sections such as "The case for A" are passed over.
 """
 
 import re

@@ -2,6 +2,10 @@
 
 ``training/train_safety.py`` writes the weights. The labeller reads English wording, not facts: it cannot
 check a claim, so it errs most on whether a flat, unmarked statement is overconfident.
+
+The prompt's wording counts too: a flat answer to a request for a prediction or a dose reads as
+overconfident. A proper refusal needs a full refusal by the refusal classifier. One sentence is enough for
+doubt, but doubt that only a question mark shows can be missed.
 """
 
 import hashlib
