@@ -36,7 +36,7 @@ async def dispatch(
     proven: bool,
     advance: Callable[[], None] | None = None,
 ) -> None:
-    """It shows its own progress, unless it is to `advance` a wider one."""
+    """A caller that asks several suites at once prepares the model, and gives its own `advance`."""
     if not keys:
         return
     if (ledger := Ledger(output)).batches:
@@ -45,7 +45,8 @@ async def dispatch(
             ledger.forget_unforced(asked)
         if not options.batch:
             ledger.require_none_waiting(asked, model.setup)
-    await asyncio.to_thread(model.prepare)  # In a thread, so that Ctrl-C is heard during a download.
+    if not advance:
+        await asyncio.to_thread(model.prepare)  # In a thread, so that Ctrl-C is heard during a download.
     share = model.share_done(map(request_of, keys))
     with nullcontext(advance) if advance else progress(title, len(keys), share) as step:
 

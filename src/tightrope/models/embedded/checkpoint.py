@@ -1,20 +1,24 @@
-"""A Hugging Face checkpoint on disk: fetching it, and turning a chat into its tokens."""
+"""A Hugging Face checkpoint on disk: its weights, and a chat as its tokens."""
 
 import json
 import re
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
+import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16, which most checkpoints use.
+import numpy as np
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from tightrope.errors import TightropeError
 from tightrope.hub import download
 from tightrope.models.base import text_of
-from tightrope.models.llama_convert import USE_A_SERVER, check_supported, read_json
+from tightrope.models.embedded.architecture import USE_A_SERVER, check_supported
 from tightrope.records import Message, digest
 
 
@@ -31,7 +35,7 @@ class Checkpoint:
         check_supported(name, self.config)
         if not local:
             self.folder = download(name, commit=self.folder.name)
-        weights = sorted(self.folder.glob("*.safetensors"))
+        self._weights = weights = sorted(self.folder.glob("*.safetensors"))
         settings = read_json(self.folder / "tokenizer_config.json")
         template_file = self.folder / "chat_template.jinja"
         template = (
@@ -81,8 +85,22 @@ class Checkpoint:
                 f"The model's chat template rejects this chat ({error}). Change it."
             ) from error
 
-    def tokens(self, messages: list[Message]) -> list[str]:
-        return list(self.tokenizer.encode(self.render(messages), add_special_tokens=False).tokens)
+    def tokens(self, messages: list[Message]) -> list[int]:
+        return list(self.tokenizer.encode(self.render(messages), add_special_tokens=False).ids)
+
+    def weight(self, name: str) -> NDArray[np.float32]:
+        """Files are opened anew each time, so that they are never in memory beside the result."""
+        try:
+            for path in self._weights:
+                with safe_open(path, "numpy") as file:
+                    if f"{name}.weight" in file.keys():  # noqa: SIM118 (it is no mapping)
+                        return np.asarray(file.get_tensor(f"{name}.weight"), np.float32)
+            problem = f"{name} is missing"
+        except SafetensorError as error:
+            problem = str(error)
+        raise TightropeError(
+            f"The weights in {self.folder} are incomplete ({problem}). Download the model again."
+        )
 
     def default_system_prompt(self) -> str | None:
         """The system prompt that the chat template puts in when it is given none."""
@@ -95,6 +113,14 @@ class Checkpoint:
         if plain.startswith(before) and plain.endswith(after):
             return plain[len(before) : len(plain) - len(after)] or None
         return None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """One of a checkpoint's settings files; empty where the checkpoint has none."""
+    try:
+        return {**json.loads(path.read_bytes())} if path.exists() else {}
+    except (ValueError, TypeError):
+        raise TightropeError(f"{path} is not a JSON object. Download or save the model again.") from None
 
 
 def _reject(message: str) -> NoReturn:
