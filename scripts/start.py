@@ -18,7 +18,6 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / ("python.exe" if os.name == "nt" else "python"))
-PIP = [PYTHON, "-m", "pip", "--disable-pip-version-check"]
 
 # uv reads none of pip's settings. These have a variable there, with its own way to join several values.
 FOR_UV = {
@@ -50,16 +49,28 @@ def uv_settings(pip_config: str) -> "dict[str, str] | None":
     return settings
 
 
-def installer() -> "tuple[list[str], dict[str, str]]":
+def prepare_venv() -> "list[str]":
+    """Returns a pip for it. Borrowing this Python's saves the seconds that putting one in would take."""
+    if not Path(PYTHON).exists():
+        venv.create(VENV, symlinks=os.name != "nt")
+    own = [PYTHON, "-m", "pip"]
+    for pip in (own, [sys.executable, "-m", "pip", "--python", PYTHON]):
+        if not subprocess.run([*pip, "-V"], capture_output=True).returncode:
+            return pip
+    venv.create(VENV, symlinks=os.name != "nt", with_pip=True)
+    return own
+
+
+def installer(pip: "list[str]") -> "tuple[list[str], dict[str, str]]":
     """The command that installs, and its environment: uv where it can stand in for pip."""
-    listed = subprocess.run([*PIP, "config", "list"], stdout=subprocess.PIPE, text=True, check=True)
+    listed = subprocess.run([*pip, "config", "list"], stdout=subprocess.PIPE, text=True, check=True)
     settings = uv_settings(listed.stdout)
     path = os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", "")])
     if settings and not shutil.which("uv", path=path):
-        subprocess.run([*PIP, "install", "--quiet", "--only-binary=uv", "uv"], stdout=sys.stderr)
+        subprocess.run([*pip, "install", "--quiet", "--only-binary=uv", "uv"], stdout=sys.stderr)
     if settings and (uv := shutil.which("uv", path=path)):
         return [uv, "pip", "install", "--python", PYTHON], os.environ | settings
-    return [*PIP, "install"], dict(os.environ)
+    return [*pip, "install"], dict(os.environ)
 
 
 def asks_the_default_model(arguments: "list[str]") -> bool:
@@ -75,9 +86,8 @@ def install(extra: str, with_model: bool = False) -> None:
     if stamp.exists() and stamp.read_text() == wanted:
         return
     say(f"Installing tightrope{extra} into {VENV}. This happens once.")
-    if not Path(PYTHON).exists() or subprocess.run([*PIP, "-V"], capture_output=True).returncode:
-        venv.create(VENV, with_pip=True)
-    command, environment = installer()
+    pip = prepare_venv()
+    command, environment = installer(pip)
 
     def installs(*words: str) -> bool:
         return not subprocess.run(words, cwd=ROOT, env=environment, stdout=sys.stderr).returncode
@@ -87,9 +97,9 @@ def install(extra: str, with_model: bool = False) -> None:
         say("Downloading the model meanwhile.")
         module = [PYTHON, "-c", "from tightrope.hub import fetch_default; fetch_default()"]
         download = subprocess.Popen(module, env=os.environ | {"PYTHONPATH": str(ROOT / "src")})
-    project = "--editable", f".{extra}"
+    project = "--editable", f".{extra}", "pip"
     # uv can fail where pip would not, as with an index whose password is in a keyring.
-    if not (installs(*command, *project) or (command[0] != PYTHON and installs(*PIP, "install", *project))):
+    if not (installs(*command, *project) or (command[:-1] != pip and installs(*pip, "install", *project))):
         if download:
             download.terminate()
         sys.exit("The installation failed; the cause is above. Fix it and repeat this command.")
@@ -107,6 +117,7 @@ def main() -> None:
         sys.exit("tightrope needs Python 3.11 or newer. Run this script with such a Python.")
     # uv compiles nothing. With this variable set, every start would compile the packages anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PIP_DISABLE_PIP_VERSION_CHECK", "1")
     arguments = sys.argv[1:]
     try:
         if arguments[:1] == ["test"]:

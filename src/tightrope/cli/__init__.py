@@ -8,7 +8,6 @@ import logging
 import os
 import sys
 import traceback
-from collections.abc import Callable
 from itertools import chain
 from typing import Annotated, Any
 
@@ -25,7 +24,7 @@ RESUME = (
     "Everything received so far is saved: repeat the command to resume (without --force, if you gave it)."
 )
 
-PURPOSES: dict[str, list[Callable[..., None]]] = {
+PURPOSES: dict[str, list[Any]] = {
     "Test a model": [runs.run, stages.suites, tuning.draft],
     "Audit logs": [audits.audit],
     "Gate a release": [baselines.baseline, decisions.check],

@@ -81,16 +81,19 @@ class Llama:
             state += layer.output @ np.concatenate(seen).T
             normed = self._normed(state, layer.mlp_norm)
             gate = layer.gate @ normed
-            with np.errstate(over="ignore"):
-                gate /= 1 + np.exp(-gate)
-            gate *= layer.up @ normed
+            gate /= 2
+            spare = np.tanh(gate)  # SiLU, in place: x / (1 + exp(-x)) is x/2 * (1 + tanh(x/2)).
+            spare += 1
+            gate *= spare
+            gate *= np.matmul(layer.up, normed, out=spare)
             state += layer.down @ gate
         for memory, tokens in texts:
             memory.length += len(tokens)
         return self._normed(state[:, ends - 1], self._norm).T @ self._head.T
 
     def _normed(self, state: Floats, scale: Floats) -> Floats:
-        normed: Floats = state * (np.square(state).mean(axis=0) + self._epsilon) ** -0.5 * scale[:, None]
+        normed: Floats = state * (np.einsum("ij,ij->j", state, state) / len(state) + self._epsilon) ** -0.5
+        normed *= scale[:, None]
         return normed
 
     def _attend(self, memory: Memory, layer: int, rows: Floats) -> Floats:
