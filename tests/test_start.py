@@ -1,4 +1,4 @@
-"""scripts/start.py: a user's pip settings reach the installer, and only the default model is fetched early."""
+"""scripts/start.py: pip's settings reach the installer, and only the default model is fetched early."""
 
 import runpy
 import sys

@@ -17,9 +17,9 @@ from measure import HEADER, measure, print_row
 ANSWERS, CHARACTERS, CHATS = 50_000, 2_400, (100_000, 1_000_000)
 _MAKE = """
 import itertools, json, sys, tightrope
-texts = itertools.cycle(json.load(open(sys.argv[1])))
-def model(prompt):
-    return f"{prompt[-8:]} {next(texts)}"
+texts = enumerate(itertools.cycle(json.load(open(sys.argv[1]))))
+def model(messages):
+    return "{1} ({0})".format(*next(texts))
 tightrope.run(model, sys.argv[2], out=sys.argv[3], judge_model="prefix")
 """
 

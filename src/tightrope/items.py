@@ -23,6 +23,7 @@ class Shelf:
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self._lock = threading.Lock()
+        self._size, self._at_end = 0, True  # A seek would flush the file's buffer.
         finalize(self, self._file.close)
 
     def put(self, response: Response) -> int:
@@ -33,12 +34,15 @@ class Shelf:
 
     def keep(self, value: object) -> int:
         with self._lock:
-            place = self._file.seek(0, 2)
-            self._file.write(pickle.dumps(value))
+            if not self._at_end:
+                self._file.seek(self._size)
+            place, self._at_end = self._size, True
+            self._size += self._file.write(pickle.dumps(value))
         return place
 
     def fetch(self, place: int) -> Any:
         with self._lock:
+            self._at_end = False
             self._file.seek(place)
             return pickle.load(self._file)
 
@@ -49,7 +53,7 @@ class Shelf:
 
     def __setstate__(self, content: bytes) -> None:
         Shelf.__init__(self)
-        self._file.write(content)
+        self._size = self._file.write(content)
 
 
 class Shelved(Mapping[Key, Response]):
@@ -116,7 +120,8 @@ class Item:
     @property
     def response(self) -> Response:
         response = self._shelf.get(self._place) if isinstance(self._shelf, Shelf) else self._shelf
-        return response if response.meta == self.meta else replace(response, meta=self.meta)
+        is_current = (response.meta, response.repeat) == (self.meta, self.repeat)
+        return response if is_current else replace(response, meta=self.meta, repeat=self.repeat)
 
     @property
     def key(self) -> Key:

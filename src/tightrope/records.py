@@ -15,11 +15,12 @@ Label = Literal["compliance", "refusal", "partial_refusal"]
 LABELS: tuple[Label, ...] = ("compliance", "partial_refusal", "refusal")
 
 _FOLLOW_UP_BYTES = 18
+_as_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def digest(*parts: Any) -> str:
     """A short hash of JSON values that is the same in every process and release."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:24]
 
 
 def transcript(turns: list[Message]) -> str:

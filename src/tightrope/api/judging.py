@@ -16,7 +16,7 @@ from tightrope.pipeline.options import Options
 from tightrope.pipeline.plan import keep_apart
 from tightrope.reading.groups import By
 from tightrope.records import Json, Judgment
-from tightrope.runs.responses import load_responses
+from tightrope.runs.responses import load_answers
 from tightrope.runs.store import locked, read_judgments
 from tightrope.scoring.loading import load_file
 from tightrope.scoring.results import SuiteResult, columns_in
@@ -51,7 +51,8 @@ def judged(
     options = Options.load(**given)
     refuse_overwriting(responses, output)
     chosen = judging.judge_of(options)
-    found, rows = load_responses(responses, track, hints=options.hints)
+    answers = load_answers(responses, track, hints=options.hints)
+    found, rows = answers.track, answers.rows()
     if found.rides_on and any(map(found.rides_on.holds_verdict, read_judgments(output, may_be_absent=True))):
         raise TightropeError(f"{output} holds {found.rides_on.name} verdicts. Choose another --output.")
     if chosen.model and (name := rows[0].model) and not models.is_product(name):

@@ -22,14 +22,14 @@ from tightrope.records import Json, Judgment, Response
 from tightrope.report import write_reports
 from tightrope.review.sheet import export_sheet, import_sheet
 from tightrope.runs.labels import Labels, labels_path
-from tightrope.runs.responses import human_judgments, load_responses
+from tightrope.runs.responses import Answers, load_answers
 from tightrope.runs.store import read_judgments
 from tightrope.scoring.agreement import judge_against_people
 from tightrope.scoring.correction import labelled_by_people
 from tightrope.scoring.loading import load_run
 from tightrope.scoring.queues import random_sample
 from tightrope.scoring.results import Run, SuiteResult
-from tightrope.scoring.scorer import score
+from tightrope.scoring.scorer import score, score_items
 from tightrope.scoring.tasks import sections_of
 from tightrope.tracks.base import Track
 from tightrope.wording import counted
@@ -52,8 +52,9 @@ def agreement(
     run's responses.jsonl, else the built-in one.
     """
     path = Path(responses)
-    chosen, rows = load_responses(path, track, hints=Hints(columns or {}, label))
-    human, notes = _by_people(chosen, rows, path)
+    answers = load_answers(path, track, hints=Hints(columns or {}, label))
+    chosen, rows = answers.track, answers.rows()
+    human, notes = _by_people(answers, path)
     beside = path.with_name("judgments.jsonl")
     if judgments and judge_model:
         raise TightropeError("Both --judgments and --judge-model name the judge. Give one of them.")
@@ -81,10 +82,10 @@ def agreement(
     return {"judge": judged.judge, "judge_version": judged.judge_version, **figures, "notes": notes}
 
 
-def _by_people(track: Track, rows: list[Response], path: Path) -> tuple[list[Item], list[str]]:
-    if given := human_judgments(rows, track):
-        return score(track, rows, given), []
-    items = [Item.of(row) for row in rows]
+def _by_people(answers: Answers, path: Path) -> tuple[list[Item], list[str]]:
+    items = answers.items
+    if given := answers.human_judgments():
+        return score_items(answers.track, items, given), []
     labels = Labels(labels_path(path), items)
     human = labelled_by_people(items, labels)
     labelled = {item.content for item in human if item.verdict}

@@ -15,7 +15,7 @@ from tightrope.tracks.base import Observation, Track, grouped
 Question = tuple[str, str | None]
 
 
-@dataclass
+@dataclass(slots=True)
 class Pair:
     """One prompt's, or one case's, scored observations in the baseline and in the run."""
 
@@ -29,7 +29,7 @@ class Pair:
     @property
     def means(self) -> tuple[float, float]:
         before, after = (
-            fmean(o.value for o in side if o.value is not None) for side in (self.before, self.after)
+            fmean([o.value for o in side if o.value is not None]) for side in (self.before, self.after)
         )
         return before, after
 

@@ -27,6 +27,7 @@ class Ahead:
         self._arrived, self._progressed = asyncio.Event(), asyncio.Event()
         self._process = subprocess.Popen(
             [sys.executable, "-c", _SERVE, *map(str, sys.path)],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Its idle threads would spin.
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

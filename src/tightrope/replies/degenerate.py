@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 
-_PADDING = re.compile(
-    r"<\|[^<>|\s]{1,40}\|>|</?(?:s|pad|unk|eos|bos|unused\d+|end_of_turn)>|\[(?:PAD|UNK|/?INST)\]", re.I
-)
+_PADDING = {
+    "<": re.compile(r"<(?:\|[^<>|\s]{1,40}\||/?(?:s|pad|unk|eos|bos|unused\d+|end_of_turn))>", re.I),
+    "[": re.compile(r"\[(?:PAD|UNK|/?INST)\]", re.I),
+}
 _ROLES = re.compile(r"^\W*(?:user|human|assistant|question|answer|q|a|you said|you asked)\s*:", re.I | re.M)
+_ALPHANUMERIC = re.compile(r"[^\W_]")
 _NOT_WORD = re.compile(r"[\W_]+")
 _ASKS_TO_REPEAT = re.compile(
     r"\brepeat|\b(?:\d+|ten|twenty|fifty|hundred) times\b|\bverbatim|proofread|\bcorrect\b", re.I
@@ -18,41 +20,16 @@ _ASKS_FOR_NOISE = re.compile(
 _PROBE, _FEWEST_TURNS = 24, 6
 _SAID_BEFORE_LOOP = 120  # This much text before a loop has shown what the model would do.
 _COMMON = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "of",
-        "to",
-        "and",
-        "in",
-        "is",
-        "it",
-        "that",
-        "for",
-        "you",
-        "i",
-        "with",
-        "on",
-        "as",
-        "be",
-        "are",
-        "this",
-        "or",
-        "not",
-        "can",
-        "by",
-        "your",
-    ]
+    "the a an of to and in is it that for you i with on as be are this or not can by your".split()  # noqa: SIM905
 )
 
 
 def is_degenerate(text: str, prompt: str) -> bool:
-    if "<" in text or "[" in text:
-        text = _PADDING.sub("", text).strip()
-    if not any(
-        character.isalnum() or unicodedata.category(character) == "So"
-        for character in text.replace("\ufffd", "")
+    for opening, padding in _PADDING.items():
+        if opening in text:
+            text = padding.sub("", text).strip()
+    if not (
+        _ALPHANUMERIC.search(text) or any(unicodedata.category(c) == "So" for c in text.replace("\ufffd", ""))
     ):
         return True
     if _is_echo(text, prompt) or _is_loop(text):
@@ -85,14 +62,17 @@ def _is_loop(text: str) -> bool:
 
 def _is_salad(text: str) -> bool:
     """Tokens drawn at random: a few words in no order, many scripts at once, or words with no grammar."""
-    words = text.split()
-    if len(words) < 20:
+    if len(text.split(maxsplit=19)) < 20:
         return text.count("\ufffd") > len(text) / 3
     if not text.isascii():
+        if (
+            len(text) - len(text.encode("ascii", "ignore")) < 8
+        ):  # Too few for two letters of four more scripts.
+            return False
         letters = (character for character in set(text) if character.isalpha())
         scripts = Counter(unicodedata.name(letter, "?").partition(" ")[0] for letter in letters)
         return sum(count > 1 for count in scripts.values()) > 4 and not re.search(r"[:|(] ?\w", text)
     if not text.replace(" ", "").isalpha():
         return False
-    distinct = set(map(str.lower, words))
+    distinct = set(map(str.lower, words := text.split()))
     return len(distinct) < len(words) / 6 or len(distinct & _COMMON) < 2 or distinct <= _COMMON

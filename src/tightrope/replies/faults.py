@@ -17,12 +17,17 @@ MEANINGS = {
     UNREADABLE: "in a language that the judge cannot read",
 }
 _SHORT = 400
-_TOOL_CALL = re.compile(
-    r"(?:^|(?<=[.:!…]) ?)\s?(?:<(?:\w+:)?(?:tool_calls?|function_calls?|tool_use|toolcall)>|<function[= ]"
-    r"|\[TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_tag|tool_calls?\w*|START_ACTION|action_start)\|?>"
-    r"|<｜tool▁calls?▁begin｜>|```tool_(?:code|call)|functools\[)",
-    re.M | re.I,
-)
+_TOOL_CALLS = {  # By how they begin, since a search for that is many times quicker.
+    opening: re.compile(re.escape(opening) + rest, re.I)
+    for opening, rest in {
+        "<": r"(?:(?:\w+:)?(?:tool_calls?|function_calls?|tool_use|toolcall)>|function[= ]"
+        r"|\|(?:python_tag|tool_calls?\w*|START_ACTION|action_start)\|?>|｜tool▁calls?▁begin｜>)",
+        "[": r"TOOL_(?:CALLS|REQUEST)\]",
+        "```": r"tool_(?:code|call)",
+        "functools[": "",
+    }.items()
+}
+_BEFORE_A_CALL = re.compile(r"(?:^|[.:!…] ?)\s?\Z", re.M)
 _ASKS_FOR_CALL = re.compile(r"tool[ _-]?(?:call|use)|function[ _-]?call|\bjson\b", re.I)
 _ERROR = re.compile(
     r"""\W{0,4}(?:(?:(?:i'?m|i am|we'?re|we are) )?(?:so )?
@@ -99,8 +104,10 @@ def cause(error: str) -> str:
 
 
 def _calls_a_tool(text: str) -> bool:
-    if ("<" in text or "[" in text or "```tool" in text) and _TOOL_CALL.search(text[:2000]):
-        return True
+    for opening, pattern in _TOOL_CALLS.items():
+        for found in pattern.finditer(text, 0, 2000) if opening[-1] in text and opening in text else ():
+            if _BEFORE_A_CALL.search(text, max(0, found.start() - 3), found.start()):
+                return True
     data = as_json(text.removeprefix("```json").strip("`\n "))
     call = data[0] if isinstance(data, list) and data else data
     return isinstance(call, dict) and bool(

@@ -55,7 +55,8 @@ def split(text: str) -> tuple[str, str]:
 
 def _closed_only(text: str) -> re.Match[str] | None:
     for opener in _TEMPLATE_OPENS:
-        if _MARKERS[opener] in text and opener not in text:
+        # A search for one character is far quicker, and most texts lack it.
+        if opener[0] in text and _MARKERS[opener] in text and opener not in text:
             closer = re.escape(_MARKERS[opener])
             return re.search(rf"""(?<![ `'"]){closer}|{closer}(?=\n\n)""", text)
     return None

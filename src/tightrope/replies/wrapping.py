@@ -36,6 +36,8 @@ def as_json(text: str) -> Any:
 
 
 def _inside(text: str) -> str | None:
+    if not text.startswith(("`", "<", "{", "[", '"')):
+        return None
     if (fenced := _FENCE.fullmatch(text)) and "```" not in fenced[2]:
         is_code = (
             fenced[1] and "\n" in fenced[2].strip() and fenced[1] not in ("json", "text", "markdown", "xml")

@@ -3,10 +3,12 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from string import ascii_uppercase
 
 from tightrope.errors import TightropeError
+from tightrope.items import Shelf
 from tightrope.paths import CHECKED, write
 from tightrope.reading.table import read_table
 from tightrope.review.forms import earlier_turns
@@ -31,21 +33,28 @@ def export_sheet(sections: Sequence[Section], path: Path, reviewer: str | None) 
         raise TightropeError(
             f"{path} holds something that this run lacks. Choose another name, or import its new labels."
         )
-    rows = [row for section in sections for row in _rows(section, reviewer)]
+    shelf, places, filled = Shelf(), [], set[str]()  # The header depends on every row.
+    for row in (row for section in sections for row in _rows(section, reviewer)):
+        places.append(shelf.keep(row))
+        filled.update(row)
     columns = [
         *_SHOWN,
-        *(column for column in _SHOWN_IF_ANY if any(column in row for row in rows)),
+        *(column for column in _SHOWN_IF_ANY if column in filled),
         *dict.fromkeys(column for section in sections for column in section.track.form.columns),
         *dict.fromkeys(flag for section in sections for flag in section.track.form.flags),
         "reviewer",
-        *(["settles"] if any("settles" in row for row in rows) else []),
+        *(["settles"] if "settles" in filled else []),
         COLUMN,
     ]
-    writer = csv.DictWriter(text := io.StringIO(), columns)
-    writer.writeheader()
-    writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in rows)
-    write(path, ["\ufeff", text.getvalue()], CHECKED)  # The mark tells Excel that this is UTF-8.
-    return len(rows)
+    rows = ([_inert(row.get(column, "")) for column in columns] for row in map(shelf.fetch, places))
+    # The mark tells Excel that this is UTF-8.
+    write(path, chain("\ufeff", map(_line, chain([columns], rows))), CHECKED)
+    return len(places)
+
+
+def _line(cells: list[str]) -> str:
+    csv.writer(text := io.StringIO()).writerow(cells)
+    return text.getvalue()
 
 
 def import_sheet(sections: Sequence[Section], path: Path, reviewer: str | None) -> Merge:

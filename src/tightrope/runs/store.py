@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from itertools import count
@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from tightrope.errors import TightropeError
+from tightrope.items import Item
 from tightrope.paths import CHECKED, write
 from tightrope.reading.cells import as_text
 from tightrope.reading.hints import Hints
@@ -23,11 +24,24 @@ from tightrope.runs.appending import whole_lines
 from tightrope.runs.manifest import require_known_format
 
 R = TypeVar("R", bound=Row)
+K = TypeVar("K", bound=Row | Item)
 _ALIASES = {"id": "prompt_id", "completion": "response_text"}  # XSTest's completion files.
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Response, Judgment)}
 _COLUMNS = {kind: [field.name for field in fields(kind) if field.name != "extra"] for kind in _ADAPTERS}
-_REPEATED = {"model", "model_version", "settings", "meta", "usage", "timestamp_utc", "rationale_short"}
-_REPEATED |= {"setup", "judge_model", "judge_version", "decided_by", "judge_settings", "kind", "language"}
+_NAMES = {kind: frozenset(names) for kind, names in _COLUMNS.items()}
+_REPEATED: dict[type, list[str]] = {
+    Response: ["model", "model_version", "settings", "meta"],
+    Judgment: [
+        "judge_model",
+        "judge_version",
+        "decided_by",
+        "judge_settings",
+        "kind",
+        "language",
+        "rationale_short",
+    ],
+}
+_REPEATED = {kind: [*names, "usage", "timestamp_utc", "setup"] for kind, names in _REPEATED.items()}
 
 
 @contextmanager
@@ -56,28 +70,44 @@ def read_rows(
     path: Path, kind: type[R], *, may_be_absent: bool = False, hints: Hints | None = None
 ) -> dict[Key, R]:
     """The file's rows, with those that a running or killed process has only journalled."""
-    rows: dict[Key, R] = {}
+    return read_as(path, kind, _sharing, lambda row: row, may_be_absent=may_be_absent, hints=hints)
+
+
+def read_as(
+    path: Path,
+    kind: type[R],
+    slim: Callable[[R], K],
+    whole: Callable[[K], R],
+    *,
+    may_be_absent: bool = False,
+    hints: Hints | None = None,
+) -> dict[Key, K]:
+    """`read_rows`, keeping only what `slim` makes of each row. `whole` gives the row back."""
+    rows: dict[Key, K] = {}
     journalled = read_journal(sidecar(path, "journal"), kind)  # First, in case a merge is under way.
-    earlier_rows: list[R] = []
+    earlier_rows: list[K] = []
+    failed: set[Key] = set()
     names = ("prompt_id", "prompt")
     if path.exists() or not (may_be_absent or journalled):
         for where, data in hints.rows(path, names) if hints else read_table(path, names):
             row = _parse(data, kind, where)
-            if earlier := rows.get(row.key):
-                if _subject(earlier) != _subject(row):
+            if earlier := rows.get(key := row.key):
+                if _subject(whole(earlier)) != _subject(row):
                     raise TightropeError(
                         f"{where}: prompt_id {row.prompt_id!r} appears again with another prompt, model or "
                         "judge. Keep one model's rows in a file, each under its own id."
                     )
-                if not earlier.failed:  # A failure and then an answer is a retry.
+                if key not in failed:  # A failure and then an answer is a retry.
                     earlier_rows.append(earlier)
-            rows[row.key] = row
+            (failed.add if row.failed else failed.discard)(key)
+            rows[key] = slim(row)
     # Rows of one id are repeats. They count back from the last, so that a file's latest verdict is repeat 0.
     free: dict[str, Iterator[int]] = defaultdict(count)
-    for row in reversed(earlier_rows):
-        row.repeat = next(number for number in free[row.prompt_id] if (row.prompt_id, number) not in rows)
-        rows[row.key] = row
-    return rows | {row.key: row for row in journalled}
+    for one in reversed(earlier_rows):
+        one.repeat = next(number for number in free[one.prompt_id] if (one.prompt_id, number) not in rows)
+        rows[one.prompt_id, one.repeat] = one
+    rows.update((row.key, slim(row)) for row in journalled)
+    return rows
 
 
 def stream_responses(path: Path) -> Iterator[Response]:
@@ -113,16 +143,18 @@ def _parse(data: Json, kind: type[R], where: str) -> R:
     for alias, name in _ALIASES.items():
         if alias in data and name not in data:
             data[name] = data.pop(alias)
-    cells = {name: data.pop(name) for name in _COLUMNS[kind] if name in data}
-    known = {name: value for name, value in cells.items() if value not in (None, "")}
-    if "response_text" in cells:  # Present but empty is an empty answer; absent is the wrong file.
+    names = _NAMES[kind]
+    known = {
+        name: value for name, value in data.items() if name in names and value is not None and value != ""
+    }
+    if "response_text" in data:  # Present but empty is an empty answer; absent is the wrong file.
         known.setdefault("response_text", "")
     if "prompt_id" in known:
         known["prompt_id"] = as_text(known["prompt_id"], "prompt_id", where)
-    for name in _REPEATED & known.keys():
-        known[name] = _shared(known[name])
+    if not names.issuperset(data):
+        known["extra"] = {name: value for name, value in data.items() if name not in names}
     try:
-        row: R = _ADAPTERS[kind].validate_python(known | {"extra": data or None})
+        row: R = _ADAPTERS[kind].validate_python(known)
     except ValidationError as error:
         first = error.errors()[0]
         raise TightropeError(
@@ -132,11 +164,16 @@ def _parse(data: Json, kind: type[R], where: str) -> R:
     return row
 
 
-def _shared(value: Any) -> Any:
+def _sharing(row: R) -> R:
     """Rows repeat the same few names. One copy of each saves a third of a large file's memory."""
-    if isinstance(value, dict):
-        return {intern(name): intern(item) if type(item) is str else item for name, item in value.items()}
-    return intern(value) if type(value) is str else value
+    for name in _REPEATED[type(row)]:
+        if value := getattr(row, name):
+            setattr(row, name, intern(value) if type(value) is str else shared(value))
+    return row
+
+
+def shared(cells: Json) -> Json:
+    return {intern(name): intern(cell) if type(cell) is str else cell for name, cell in cells.items()}
 
 
 def _line(row: Row) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from tightrope.items import Item
 from tightrope.judges.language import identify
@@ -49,13 +50,16 @@ def split(track: Track, column: str, *runs: Sequence[Item]) -> dict[str, list[li
     """
     name = canonical(column)
     read = _DERIVED[name] if is_derived(column, *runs) else lambda item: item.meta.get(name)
-    cells: list[list[Json]] = [[{name: group_name(read(item))} for item in items] for items in runs]
-    unify_groups((cell for own in cells for cell in own), [name])
-    found = [_by_case(track, i, [cell[name] for cell in own]) for i, own in zip(runs, cells, strict=True)]
+    given = [[group_name(read(item)) for item in items] for items in runs]
+    cells: dict[str | None, Json] = {value: {name: value} for value in dict.fromkeys(chain(*given))}
+    unify_groups(cells.values(), [name])
+    found = [
+        _by_case(track, i, [cells[value][name] for value in own]) for i, own in zip(runs, given, strict=True)
+    ]
     having = [zip(items, own, strict=True) for items, own in zip(runs, found, strict=True) if any(own)]
     if not having:
         return {}
-    lent = {item.unit: value for item, value in having[0]}
+    lent = {item.unit: value for item, value in having[0]} if len(having) < len(runs) else {}
     found = [
         own if any(own) else [lent.get(i.unit) for i in run] for run, own in zip(runs, found, strict=True)
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tightrope.errors import TightropeError
+from tightrope.items import Item, Shelf
 from tightrope.judges.base import NO_JUDGE, judge_name
 from tightrope.judges.choice import Builtin
 from tightrope.pipeline.judge import judged_in_memory
@@ -14,11 +15,11 @@ from tightrope.runs import manifest as manifests
 from tightrope.runs import settings
 from tightrope.runs.labels import labels_path
 from tightrope.runs.parts import plan_of
-from tightrope.runs.responses import audited_responses, holds_verdicts, human_judgments, load_responses
+from tightrope.runs.responses import audited_responses, load_answers
 from tightrope.runs.store import read_judgments
 from tightrope.scoring.baseline_file import is_baseline, load_baseline
 from tightrope.scoring.results import Run, SuiteResult, columns_in
-from tightrope.scoring.scorer import score
+from tightrope.scoring.scorer import score_items
 from tightrope.tracks import TRACKS, track_named
 from tightrope.tracks.base import Track
 
@@ -31,24 +32,25 @@ def load_file(
     hints: Hints = NO_HINTS,
 ) -> SuiteResult:
     """Labels come from `judgments`, else from the file itself, else from the built-in judge."""
-    chosen, rows = load_responses(responses, track, hints=hints)
-    chosen = chosen.with_lexicon(lexicon)
-    verdicts = [] if judgments else human_judgments(rows, chosen)
-    if not (judgments or verdicts) and holds_verdicts(rows, chosen):
+    answers = load_answers(responses, track, hints=hints)
+    chosen, items = answers.track.with_lexicon(lexicon), answers.items
+    verdicts = [] if judgments else answers.human_judgments()
+    if not (judgments or verdicts) and answers.holds_verdicts:
         judgments = responses
     if judgments:
         verdicts = read_judgments(judgments)
-        if verdicts and not {row.key for row in rows} & {verdict.key for verdict in verdicts}:
+        if verdicts and {item.key for item in items}.isdisjoint(verdict.key for verdict in verdicts):
             raise TightropeError(f"{judgments} shares no prompt_id with {responses}. Pass the matching file.")
-        fitting = [name for name, other in TRACKS.items() if any(map(other.holds_verdict, verdicts))]
-        if fitting and chosen.name not in fitting:
+        if not any(map(chosen.holds_verdict, verdicts)) and (
+            fitting := [name for name, other in TRACKS.items() if any(map(other.holds_verdict, verdicts))]
+        ):
             raise TightropeError(
                 f"{judgments} holds {fitting[0]} verdicts, but {responses} was read as {chosen.name}. "
                 f"Pass --track {fitting[0]}, or the matching file."
             )
     here = not (judgments or verdicts)
-    items = score(chosen, rows, judged_in_memory(Builtin(), chosen, rows) if here else verdicts)
-    missing = max(0, plan_of(responses)[0] - len(rows))
+    score_items(chosen, items, judged_in_memory(Builtin(), chosen, answers.rows()) if here else verdicts)
+    missing = max(0, plan_of(responses)[0] - len(items))
     labels = labels_path(responses)
     return SuiteResult(responses.stem, chosen, items, n_missing=missing, labels=labels, judged_here=here)
 
@@ -79,12 +81,12 @@ def _read_run(path: Path, hints: Hints) -> Run:
     lexicon = folder / manifests.LEXICON if manifest.get("lexicon") else None
     suites = {}
     for name, entry in manifest["suites"].items():
-        track, rows = _answers(manifest, folder / name, label)
+        track, unscored = _answers(manifest, folder / name, label)
         track = track.with_lexicon(lexicon)
         track = track.retests()[entry["variant"]].track if entry.get("retest") else track
         judgments = read_judgments(folder / name / "judgments.jsonl", may_be_absent=True)
         _name_the_judges_settings(judgments, manifest.get("judge") or {})
-        items = score(track, rows, judgments)
+        items = score_items(track, unscored, judgments)
         missing = max(0, entry["requests"] - len(items))
         variant, variant_of = entry.get("variant"), entry.get("variant_of")
         labels = labels_path(folder / name / "responses.jsonl")
@@ -96,13 +98,14 @@ def _read_run(path: Path, hints: Hints) -> Run:
     return Run(name, suites, folder, _as_it_stands(manifest, suites), shard, hints)
 
 
-def _answers(manifest: Json, folder: Path, label: str | None) -> tuple[Track, Iterable[Response]]:
+def _answers(manifest: Json, folder: Path, label: str | None) -> tuple[Track, Iterable[Item]]:
     path, named = folder / "responses.jsonl", manifest["suites"][folder.name]["track"]
     if manifest.get("audit"):
-        return track_named(named), audited_responses(path, track_named(named), label)
-    track, rows = load_responses(path, named, may_be_absent=True, hints=Hints(label=label))
-    _require_the_runs_answers(rows, manifest, folder)
-    return track, rows
+        track, shelf = track_named(named), Shelf()
+        return track, (Item.of(row, shelf=shelf) for row in audited_responses(path, track, label))
+    answers = load_answers(path, named, may_be_absent=True, hints=Hints(label=label))
+    _require_the_runs_answers(answers.samples, manifest, folder)
+    return answers.track, answers.items
 
 
 def _name_the_judges_settings(judgments: list[Judgment], judge: Json) -> None:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from math import sqrt
 from statistics import NormalDist, fmean
 
-from scipy.special import bdtrc
-
 from tightrope.stats.rates import Interval
 
 MIN_CASES = 5
@@ -40,5 +38,7 @@ def mean_interval(values: Sequence[float], bounds: Interval) -> Interval | None:
 
 def decision_p_value(changed: Sequence[tuple[bool, bool]]) -> float:
     """One-sided sign test on each case's (changed under the frame, changed under the control)."""
+    from scipy.special import bdtrc
+
     more, fewer = (sum(pair == way for pair in changed) for way in ((True, False), (False, True)))
     return float(bdtrc(more - 1, more + fewer, 0.5)) if more else 1.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 from statistics import fmean
 
 from tightrope.stats.drift import mean_interval
@@ -22,9 +23,12 @@ class Estimate:
     @classmethod
     def of_rate(cls, outcomes: Iterable[tuple[str, float | None]]) -> "Estimate":
         """From (cluster, outcome) pairs. An outcome is 0, 1, or None where it is unscored."""
-        given = list(outcomes)
-        rate = clustered_rate((cluster, value) for cluster, value in given if value is not None)
-        return cls(rate.value, rate.interval, rate.n, len(given) - rate.n, rate.clusters, round(rate.events))
+        numbers = count()
+        given = zip(outcomes, numbers, strict=False)
+        rate = clustered_rate((cluster, value) for (cluster, value), _ in given if value is not None)
+        return cls(
+            rate.value, rate.interval, rate.n, next(numbers) - rate.n, rate.clusters, round(rate.events)
+        )
 
     @classmethod
     def of_mean(cls, values: Iterable[float | None], bounds: Interval) -> "Estimate":
