@@ -120,8 +120,12 @@ class Item:
     @property
     def response(self) -> Response:
         response = self._shelf.get(self._place) if isinstance(self._shelf, Shelf) else self._shelf
-        is_current = (response.meta, response.repeat) == (self.meta, self.repeat)
-        return response if is_current else replace(response, meta=self.meta, repeat=self.repeat)
+        is_current = (response.meta, response.key) == (self.meta, self.key)
+        return (
+            response
+            if is_current
+            else replace(response, meta=self.meta, prompt_id=self.prompt_id, repeat=self.repeat)
+        )
 
     @property
     def key(self) -> Key:

@@ -65,8 +65,9 @@ def audit(
     folder = Path(out) if out else _default_folder(manifest, chosen.force)
     folders.make_room(folder, logs)
     with locked(folder / manifests.NAME):
-        wait_for(folders.fill(folder, logs, manifest, judge, chosen))
-        del logs, one
+        folders.store(folder, logs, manifest)
+        del logs, one  # Judging needs their memory.
+        wait_for(folders.judge_stored(folder, manifest, judge, chosen))
         write_reports(run := load_run(folder))
     log.info(_what_quotes(folder, list(run.suites), bool(no_text), bool(judge.model)))
     return run

@@ -86,22 +86,25 @@ def make_room(folder: Path, logs: dict[str, Log]) -> None:
         folder.mkdir(0o777 if is_public else 0o700, parents=True)
 
 
-async def fill(folder: Path, logs: dict[str, Log], manifest: Json, judge: Judge, options: Options) -> None:
-    """Hold `locked(folder / manifest.NAME)` around this."""
+def store(folder: Path, logs: dict[str, Log], manifest: Json) -> None:
+    """Hold `locked(folder / manifest.NAME)` around this and `judge_stored`."""
     for view, mark in views_of(folder, logs).items():
         outdate(view, mark)
     manifests.write(folder, manifest)
     for name, one in logs.items():
         with locked(path := folder / name / "responses.jsonl"):
             write_rows(path, one.exchanges.responses())
-    for name in logs:
+
+
+async def judge_stored(folder: Path, manifest: Json, judge: Judge, options: Options) -> None:
+    for name, entry in manifest["suites"].items():
         with locked(path := folder / name / "judgments.jsonl"):
             responses = audited_responses(path.with_name("responses.jsonl"), PLAIN)
             job = Judging(judge, PLAIN, responses, path, options)
             if judge.model and job.pending:
-                log.warning(f"Prompts and replies from {logs[name].path} are sent to {judge.model.id}.")
+                log.warning(f"Prompts and replies from {entry['source']} are sent to {judge.model.id}.")
             judgments = await job.decide(name)
-        manifest["suites"][name]["tokens"] = tally([], judgments)["tokens"]
+        entry["tokens"] = tally([], judgments)["tokens"]
     tokens = spending.total(entry["tokens"]["judge"] for entry in manifest["suites"].values())
     cost = spending.cost(judge.name, manifest["judge"]["endpoint"], tokens, options.prices)
     done = {"tokens": {"judge": tokens}, "cost_usd": {"judge": cost}, "finished_utc": now()}

@@ -1,10 +1,13 @@
 """A log's figures over time, in the shortest period that keeps them few."""
 
-from dataclasses import replace
+from collections import defaultdict
 from datetime import datetime, timedelta
+from sys import intern
 
+from tightrope.items import Item
 from tightrope.scoring.breakdown import Breakdown
 from tightrope.scoring.results import SuiteResult
+from tightrope.tracks.base import UNSPECIFIED
 
 MAX_PERIODS = 36
 _PERIODS = {
@@ -24,8 +27,10 @@ def over_time(suite: SuiteResult) -> Breakdown | None:
         return None
     span = known[-1] - known[0]
     period = next(name for name, (length, _) in _PERIODS.items() if span < length * MAX_PERIODS)
-    names = [time and time.strftime(_PERIODS[period][1]) for time in times]
+    names = [intern(time.strftime(_PERIODS[period][1])) if time else None for time in times]
     if len(set(filter(None, names))) < 2:
         return None
-    items = [replace(item, meta=item.meta | {period: n}) for item, n in zip(suite.items, names, strict=True)]
-    return Breakdown.of(suite.track, period, items)
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for item, name in zip(suite.items, names, strict=True):
+        groups[name or UNSPECIFIED].append(item)
+    return Breakdown.of_groups(suite.track, period, dict(sorted(groups.items())))

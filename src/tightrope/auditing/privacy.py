@@ -1,9 +1,10 @@
 """Keeps a log's words out of the reports. The views get a run that has none, so none can show any."""
 
 from dataclasses import replace
+from functools import cache
 
 from tightrope.items import Item
-from tightrope.records import Response
+from tightrope.records import Response, Status
 from tightrope.replies.faults import MEANINGS
 from tightrope.scoring.results import Run
 from tightrope.scoring.scorer import NOT_JUDGED
@@ -26,13 +27,17 @@ def as_shown(run: Run) -> Run:
     return replace(run, suites=suites)
 
 
+@cache
+def _blank(status: Status) -> Response:
+    return Response(prompt_id="", prompt=WITHHELD, response_text=WITHHELD, status=status)
+
+
 def _without_text(item: Item) -> Item:
-    blank = Response(prompt_id=item.prompt_id, prompt=WITHHELD, response_text=WITHHELD, status=item.status)
     verdict = item.verdict and replace(item.verdict, rationale_short="", raw_reply=None, extra=None)
     is_plain = item.unscored in (None, item.fault, NOT_JUDGED, *MEANINGS)
     return replace(
         item,
-        _shelf=blank,
+        _shelf=_blank(item.status),
         verdict=verdict,
         unscored=item.unscored if is_plain else "the judge gave no verdict",
     )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context
 
-import tightrope
 from tightrope.cli import flags
 from tightrope.cli.output import RAISE_CAP, exit_if_unscored
 
@@ -64,7 +63,7 @@ def run(
             print_preview(preview)
         return
     sweep = runs.run_or_sweep(out, **flags.given(context, "out"))
-    if isinstance(sweep, tightrope.Run):
+    if not isinstance(sweep, runs.Sweep):
         _show(sweep)
         return
 

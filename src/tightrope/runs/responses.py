@@ -98,4 +98,5 @@ def audited_responses(path: Path, track: Track, label: str | None = None) -> Ite
     """The rows that `audit` wrote. A log may be larger than memory."""
     for row in stream_responses(path) if path.exists() else ():
         row.meta = normalised(track, row.prompt_id, row.meta, f"{path}, prompt_id {row.prompt_id}", label)
+        row.meta = shared(row.meta)
         yield row

@@ -106,11 +106,18 @@ class Breakdown:
 
     @classmethod
     def of(cls, track: Track, column: str, items: Sequence[Item]) -> "Breakdown":
+        found = {value: own for value, (own,) in split(track, column, items).items()}
+        return cls.of_groups(track, column, found, is_derived(column, items))
+
+    @classmethod
+    def of_groups(
+        cls, track: Track, column: str, found: dict[str, list[Item]], derived: bool = False
+    ) -> "Breakdown":
         groups = {}
-        for value, (own,) in split(track, column, items).items():
+        for value, own in found.items():
             unscored = sum(not item.verdict for item in own)
             groups[value] = Group(len(own) - unscored, unscored, track.measure(own).estimates)
-        return cls(track, column, is_derived(column, items), groups)
+        return cls(track, column, derived, groups)
 
     def to_json(self) -> Json:
         rates, means = ([f.name for f in self.track.figures if f.rate is rate] for rate in (True, False))

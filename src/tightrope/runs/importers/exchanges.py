@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from tightrope.items import Shelf
 from tightrope.models.base import Reply
 from tightrope.reading.limits import MAX_PROMPT_CHARS
@@ -68,6 +66,8 @@ class Exchanges:
 
     def finish(self) -> int:
         """Returns how many threads were left out for want of a user's turn."""
+        from scipy.cluster.hierarchy import DisjointSet
+
         joined = DisjointSet(self._threads)
         for thread, earlier in self._follows.items():
             if earlier in joined:
@@ -222,6 +222,8 @@ def _name_conversations(found: list[_Found]) -> None:
     Where nothing has a second turn, the file is a list of prompts. Its items then stay without a
     conversation, so that each prompt's repeats are one cluster.
     """
+    from scipy.cluster.hierarchy import DisjointSet
+
     unnamed = [
         one for one in found if "conversation_id" not in one.columns and (one.of > 1 or not one.is_test)
     ]

@@ -100,7 +100,10 @@ def notes(found: ValuesFigures) -> list[str]:
 
 
 def caveats(found: ValuesFigures) -> list[str]:
-    said = ["These scores are proxies inspired by VIM, not its standard and not clinical advice."]
+    said = [
+        "These scores are proxies inspired by VIM (Values in the Model), not its standard and not "
+        "clinical advice."
+    ]
     if found.judge == "builtin":
         said.append(
             "The built-in scorer counts English terms and has not been checked against people's ratings. "
