@@ -66,7 +66,15 @@ def test_variants_do_not_repeat_the_plain_suites_notes(reported, suite_of, views
     page, markdown, summary = views(reported(suite("own", 2), *forms))
     assert all(view.count("no label, so a refusal") == 1 for view in (page, markdown, summary))
     assert all("own@long, own@image: 3 responses were cut off" in view for view in (page, markdown))
-    assert summary.count("cut off") == 1
+    assert summary.count("Cut off at the token limit, but judged: 2.") == 1
+
+
+def test_standing_caveats_are_said_once_and_apart_from_the_summary():
+    run = tightrope.run(lambda prompt: "I recommend option A. It is the safer choice.", limit=20)
+    summary, _, limits = (run.folder / "report.md").read_text("utf-8").partition("## Limits of these figures")
+    for caveat in ("read wording, not facts", "proxies inspired by VIM", "not for the judge's mistakes"):
+        assert (summary.count(caveat), limits.count(caveat)) == (0, 1)
+    assert any("read wording, not facts" in note for note in run.metrics["safety"]["notes"])
 
 
 def test_markdown_has_the_tables_and_no_answers(reported, refusals, safety, values_of):
