@@ -12,7 +12,7 @@ from contextlib import suppress
 from tightrope.records import Judgment, Key, Response
 
 WORTH_A_PROCESS = 200  # Fewer answers are judged in less time than it takes to start one.
-_AT_ONCE = 64
+_AT_ONCE = 256
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
