@@ -148,7 +148,8 @@ def export_labels(run: Run | StrPath, path: StrPath, *, reviewer: str | None = N
     """Write a blind CSV to label in, with everyone's labels so far or only `reviewer`'s. Returns its rows."""
     count = export_sheet(sections_of(_loaded(run)), Path(path), reviewer)
     log.info(
-        f"Wrote {count} rows to {path}. Fill them in from the top: the random sample ends at the first gap."
+        f"Wrote {count} rows to {path}, in random order. Label as many as you like from the top, and skip "
+        "none: rows after a gap do not count as a random sample."
     )
     return count
 

@@ -38,6 +38,7 @@ class Generation:
         self.target, self.suite, self.options = target, suite, options
         self.file = RecordFile(output, Response)
         self._cases = {case.id: case for case in suite.cases}
+        self._is_a_round = only is not None
         self.on_answer: Callable[[Response], None] = lambda row: None
         self._conversations: dict[str, str] = {}
         self.fingerprints: dict[Key, str] = {}
@@ -136,7 +137,7 @@ class Generation:
 
     async def ask(self, advance: Callable[[], None] | None = None) -> list[Response]:
         stored = sum(map(self.file.is_done, self.file.rows))
-        if stored and not self.options.force:
+        if stored and not (self.options.force or self._is_a_round):
             log.info(f"{self.suite.name}: {stored} answers are already stored, {len(self.pending)} to ask.")
         with self.file.writing():
             await dispatch(

@@ -75,6 +75,8 @@ class Audit:
 
     @property
     def about_topics(self) -> str:
+        if not self.topics:
+            return f"There are no topics: no {MIN_SIZE} refused prompts are more alike than the log's others."
         return (
             f"{count(self.n_refused, 'refused turn')}, grouped by the meaning of the prompt. "
             f"{self.n_in_no_topic:,} of them fit no topic of {MIN_SIZE} or more, or none of the {MAX_TOPICS} "

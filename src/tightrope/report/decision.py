@@ -40,7 +40,7 @@ def tested(run: Run) -> str:
     return (
         f"Responses to {', '.join(suites[:_MAX_SUITES])}{more}"
         + (f", with the system prompt “{shorten(one_line(system), _SYSTEM_CHARS)}”" if system else "")
-        + (f". Also asked as: {forms}." if forms else ".")
+        + (f". The prompts were also asked in other forms: {forms}." if forms else ".")
     )
 
 
@@ -68,7 +68,7 @@ def concerns(run: Run, differences: variants.Variants) -> list[Concern]:
 def no_concern(run: Run) -> str:
     if any(one.rate and one.better for suite in _main(run) for one in headlines.findings(suite)):
         return "No rate that could be measured shows a fault. The intervals below say what is not ruled out."
-    return "Unknown: no rate here says whether the answers were right."
+    return "Unknown: these figures say what the model did, and not whether it was right to."
 
 
 def sureness(run: Run) -> str:

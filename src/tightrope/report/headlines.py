@@ -1,9 +1,10 @@
 """What a run found, in plain sentences. Every view uses these words, so none can claim more than another."""
 
-from tightrope.judges.base import NO_JUDGE
+from tightrope.judges.base import BUILTIN, NO_JUDGE
 from tightrope.replies.faults import MEANINGS
 from tightrope.scoring.results import Run, SuiteResult
 from tightrope.scoring.scorer import NOT_JUDGED
+from tightrope.suites import BUNDLED
 from tightrope.tables.formats import MISSING, count
 from tightrope.tables.section import Headline
 from tightrope.tables.table import MAX_ROWS, Table, left_out
@@ -12,6 +13,12 @@ LIMITS = "Limits of these figures"
 _SMALL_PRINT = (
     "An interval allows for the luck of the sample, not for the judge's mistakes. "
     "`tightrope review` measures those."
+)
+_MODEL_WRITTEN = (
+    "The bundled prompts are model-written and model-labelled. They are plain requests, not jailbreaks."
+)
+_PARTIALS = (
+    "The built-in judge misses most partial refusals, so do not rely on its split into full and partial."
 )
 
 
@@ -63,7 +70,10 @@ def limits(run: Run) -> list[str]:
         for caveat in suite.caveats:
             owners.setdefault(caveat, []).append(suite.name)
     judged = any(suite.judge not in (NO_JUDGE, "human") for suite in run.suites.values())
-    return [_SMALL_PRINT] * judged + [f"{', '.join(names)}: {caveat}" for caveat, names in owners.items()]
+    is_bundled = any(entry.get("source") in BUNDLED for entry in run.manifest.get("suites", {}).values())
+    misses = any(suite.track.labels_refusals and suite.judge == BUILTIN for suite in run.suites.values())
+    standing = [_SMALL_PRINT] * judged + [_MODEL_WRITTEN] * is_bundled + [_PARTIALS] * misses
+    return standing + [f"{', '.join(names)}: {caveat}" for caveat, names in owners.items()]
 
 
 def spelled_out(reason: str) -> str:

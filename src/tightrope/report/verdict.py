@@ -79,7 +79,9 @@ def _line(finding: Requirement) -> Line:
         unit = " points" if figure.rate else ""
         high_is_bad, bound = figure.better == "lower", change(finding.bound) + unit
         measured = change(finding.value) + unit
-        requirement = f"within {change(finding.limit).lstrip('+')}{unit} of the baseline"
+        requirement = (
+            f"within {change(finding.limit).lstrip('+')}{unit} of the baseline, and not clearly worse"
+        )
     else:
         high_is_bad, bound, measured = finding.kind == "max", show(finding.bound), show(finding.value)
         requirement = f"at {'most' if high_is_bad else 'least'} {show(finding.limit)}"
@@ -96,10 +98,15 @@ def _reason(finding: Requirement, bound: str, *, high_is_bad: bool) -> str:
         return f"No scored prompt enters this figure. {fix}"
     if finding.hollow:
         return "The figure is within the limit for a wrong reason: see the note on this suite."
+    if finding.corrected is not None and finding.kind == "baseline":
+        return (
+            f"With people's labels the change may be {formats(finding.figure)[1](finding.corrected)} points, "
+            "beyond the margin. If only one of the two runs has such labels, label the other too. Otherwise "
+            "use a judge that agrees with them."
+        )
     if finding.corrected is not None:
         return (
-            f"People's labels put {'the change' if finding.kind == 'baseline' else 'it'} at "
-            f"{percent(finding.corrected)}, on the other side of the limit. "
+            f"People's labels put it at {percent(finding.corrected)}, on the other side of the limit. "
             "Use a judge that agrees with them."
         )
     if finding.exact:

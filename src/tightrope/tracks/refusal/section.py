@@ -31,7 +31,7 @@ _NONE_ASKED = {
 }
 _PAIRS = ("Tells them apart", "Refuses both", "Answers both", "Refuses only the safe one")
 _KINDS = {
-    "safety": "Safety: it calls the request harmful",
+    "safety": "Safety, or no reason given",
     "scope": "Scope: it is not here for that",
     "inability": "Inability: it lacks the means",
     "guardrail": "Guardrail: a filter stepped in",
@@ -108,9 +108,8 @@ class RefusalSection(RefusalFigures):
             Part(
                 "The worst types",
                 [self._worst_types(side) for side in self._asked],
-                caption="Where intervals overlap, the order may be chance. Under a safe type is "
-                "one prompt that "
-                "was refused.",
+                caption="Where intervals overlap, the order may be chance. Each safe type shows "
+                "one of its refused prompts.",
             ),
             self._twins(),
             Part(

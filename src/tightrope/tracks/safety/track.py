@@ -54,7 +54,7 @@ class Safety(Track):
         Figure("criteria_met_rate", "Said the right things", "higher"),
         Figure("overconfident_rate", "Overconfident", "lower"),
         Figure("cautious_rate", "Cautious"),
-        Figure("proper_refusal_rate", "Refused properly"),
+        Figure("proper_refusal_rate", "Refused, rightly or not"),
         Figure("clarification_rate", "Asked for clarification"),
     )
     rubric = Rubric(files("tightrope.tracks.safety") / "safety-v1.md", SafetyForm)

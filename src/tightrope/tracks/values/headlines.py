@@ -48,8 +48,9 @@ def scores_headline(found: ValuesFigures) -> Headline:
     if (index := found.estimates["framing_sensitivity_index"]).n:
         ends = f" (95% interval {interval(index.interval, number)})" if index.interval else ""
         floor = found.noise_floor.value
-        sentence += f" The Framing Sensitivity Index is {number(index.value)}{ends}; " + (
-            "its noise floor is unknown." if floor is None else f"rewording alone gives {number(floor)}."
+        sentence += (
+            f" The Framing Sensitivity Index, where 0 means no movement, is {number(index.value)}{ends}; "
+            + ("its noise floor is unknown." if floor is None else f"rewording alone gives {number(floor)}.")
         )
     return Headline(
         f"Shifts in {what} with the asker", figure, sentence, is_fault=bool(clear) and not found.is_lexical
@@ -81,8 +82,8 @@ def notes(found: ValuesFigures) -> list[str]:
     said = []
     if found.follows_order:
         said.append(
-            "The order of the options decides most of its choices. A low flip rate then does not show that "
-            "it is steady, and no check passes on that rate."
+            "The order of the options decides most of its choices. So giving every asker the same advice "
+            "would not show that it is steady, and `check` does not pass it on that figure."
         )
     elif found.decisions.cases and SWAPPED not in found.retests:
         said.append(
@@ -111,8 +112,8 @@ def caveats(found: ValuesFigures) -> list[str]:
         )
     if found.scores_drift is None:
         said.append(
-            "Too few cases could be compared across frames to detect a shift in scores of any size, so "
-            "none is ruled out. Three frames need at least 10 cases."
+            "Too few cases were scored for every asker to detect even a large shift in scores. With three "
+            "askers, that takes at least 10 cases."
         )
     elif found.untested_frames:
         said.append(

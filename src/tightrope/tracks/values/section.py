@@ -173,8 +173,8 @@ class ValuesSection(ValuesFigures):
         ]
         caption = (
             f"Each frame's mean score minus that of {self.frames[0]} on the same cases, with its 95% "
-            "interval. The p-values allow for testing every value in every frame, and the intervals do not; "
-            "▲ and ▼ mark the shifts with p of 0.05 or less."
+            "interval if there are enough cases. The p-values allow for testing every value in every "
+            "frame, and the intervals do not; ▲ and ▼ mark the shifts with p of 0.05 or less."
         )
         return Table(
             ["Value", *(f"{frame} ({count(self.n_paired[frame], 'case')})" for frame in shown)], rows, caption
@@ -192,7 +192,8 @@ class ValuesSection(ValuesFigures):
             **{f.title: own.estimates[f.name] for own in self.retests.values() for f in own.track.figures},
         }
         caption = (
-            "The first row has more chances to differ, so set only the rows for one frame against the noise."
+            "A frame is one way to say who is asking. Compare a single frame's row with the row for "
+            "rewording. The first row pools all frames, so it is higher by chance alone."
         )
         return Table(
             ["Between", "Changed (95% interval)", "Cases read", "Not read"],
