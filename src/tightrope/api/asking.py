@@ -92,5 +92,5 @@ def preview_generate(input: StrPath, output: StrPath, max_prompts: int | None, *
     return preview([generation(input, output, Options.load(**options), max_prompts)])
 
 
-def unanswered(rows: list[Response]) -> list[Response]:
-    return [row for row in rows if fault_in(row)]
+def faults_in(rows: list[Response]) -> list[str]:
+    return list(filter(None, map(fault_in, rows)))

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import typer
@@ -11,7 +12,6 @@ import typer
 from tightrope.wording import counted
 
 UNSCORED = 3
-RAISE_CAP = "The token limit came before any text. Raise --max-tokens, with --force or another output."
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -38,6 +38,13 @@ class Notices(logging.Handler):
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def without_retry(faults: Iterable[str | None]) -> str:
+    """What to do about replies that did not fail, and so would not be asked again."""
+    if "cut_off" in faults:
+        return "The token limit came before an answer. Raise --max-tokens, with --force or another output."
+    return "They were blocked or hold no answer, so they are not asked again."
 
 
 def exit_if_unscored(count: int, fix: str = "") -> None:

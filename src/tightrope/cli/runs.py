@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context
 
 from tightrope.cli import flags
-from tightrope.cli.output import RAISE_CAP, exit_if_unscored
+from tightrope.cli.output import exit_if_unscored, without_retry
 
 if TYPE_CHECKING:
     from tightrope import Run
@@ -112,6 +112,4 @@ def _retry(folder: Path | None, runs: list["Run"]) -> str:
         return (
             f"To try only the failures again, repeat the run's command with --out {shlex.quote(str(folder))}"
         )
-    if any(item.status == "truncated" for item in unscored):
-        return RAISE_CAP
-    return "They were blocked or hold no answer, so they are not asked again."
+    return without_retry(item.fault for item in unscored)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from tightrope.cli import flags
-from tightrope.cli.output import RAISE_CAP, complain, exit_if_unscored, print_json
+from tightrope.cli.output import complain, exit_if_unscored, print_json, without_retry
 
 RESPONSES, JUDGMENTS = Path("outputs/responses.jsonl"), Path("outputs/judgments.jsonl")
 _AGAIN = "Repeat the command to try the failures again."
@@ -58,8 +58,8 @@ def generate(
     rows = asking.generate(**flags.given(context))
     if rows or not export_batch:
         complain(f"Responses in {output}: {len(rows)}")
-    unanswered = asking.unanswered(rows)
-    exit_if_unscored(len(unanswered), _AGAIN if any(row.failed for row in unanswered) else RAISE_CAP)
+    faults = asking.faults_in(rows)
+    exit_if_unscored(len(faults), _AGAIN if any(row.failed for row in rows) else without_retry(faults))
 
 
 def judge(
