@@ -95,10 +95,7 @@ def export_suite(run: Run, given: object, output: Path) -> Json:
 def _default_folder(manifest: Json, force: bool) -> Path:
     label = f"audit_{next(iter(manifest['suites']))}"
     manifest["identity"] = manifest["command"] or manifest["label"]
-    if not force and (folder := manifests.unfinished_folder(label, manifest["identity"])):
-        log.warning(f"Resuming the unfinished audit in {folder}. For a new one, pass --force or --out.")
-        return folder
-    return manifests.new_folder(label)
+    return manifests.resumed_or_new("audit", label, manifest["identity"], force=force)
 
 
 def _command(paths: list[Path], judge: Judge, options: Options, no_text: bool) -> str | None:

@@ -1,6 +1,5 @@
 """Whole runs: making them, sweeping over settings, joining shards and writing their reports."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     from tightrope.comparing.compare import Comparison
 
 Suites = StrPath | Sequence[StrPath] | None
-log = logging.getLogger("tightrope")
 
 
 @dataclass
@@ -99,9 +97,9 @@ async def sweep_plans(plans: dict[str, Plan], out: StrPath | None) -> Sweep:
 
     identity = digest([plan.identity for plan in plans.values()])
     force = any(plan.options.force for plan in plans.values())
-    if unfinished := not (out or force) and manifests.unfinished_folder("sweep", identity, manifests.SWEEP):
-        log.warning(f"Resuming the unfinished sweep in {unfinished}. For a new one, pass --force or --out.")
-    folder = Path(out or unfinished or manifests.new_folder("sweep"))
+    folder = Path(
+        out or manifests.resumed_or_new("sweep", "sweep", identity, force=force, name=manifests.SWEEP)
+    )
     state = {"identity": identity, "runs": [manifests.slug(label) for label in plans]}
     views = {"html": "html", "md": "markdown", "json": "json"}
     with locked(folder / manifests.SWEEP):

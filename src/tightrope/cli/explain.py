@@ -13,10 +13,7 @@ def why(
     context: Context,
     run: flags.RunFolder,
     format: flags.Format = flags.TextOrJson.text,
-    max_requests: Annotated[
-        int | None,
-        Option(metavar="N", help="Make at most N new requests. Repeat the command to go on."),
-    ] = None,
+    max_requests: flags.MaxRequests = None,
     model: Annotated[str | None, Option("--model", metavar="MODEL", help="Default: the run's own.")] = None,
     judge_model: Annotated[str | None, Option(metavar="JUDGE", help="Default: the run's own.")] = None,
     base_url: flags.BaseUrl = None,

@@ -124,6 +124,7 @@ By = Annotated[
 MixVersions = Annotated[
     bool, _flag("Go on even if the provider reports several versions of the model.", name="--mix-versions")
 ]
+MaxRequests = Annotated[int | None, _flag("Make at most N new requests. Repeat the command to go on.", "N")]
 Force = Annotated[bool, _flag("Start afresh instead of reusing stored results.", name="--force")]
 
 

@@ -19,9 +19,6 @@ WriterHeaders = Annotated[
 WriterExtraBody = Annotated[
     str | None, Option(metavar="JSON", help="Extra request parameters for the writer.")
 ]
-MaxRequests = Annotated[
-    int | None, Option(metavar="N", help="Make at most N new requests. Repeat the command to go on.")
-]
 
 
 def draft(
@@ -32,7 +29,7 @@ def draft(
     output: Annotated[Path, Option(metavar="SUITE", help="The .csv or .jsonl file to write.")],
     writer: Writer = None,
     count: Annotated[int | None, Option(metavar="N", help="How many prompts. Default: 300.")] = None,
-    max_requests: MaxRequests = None,
+    max_requests: flags.MaxRequests = None,
     dry_run: flags.DryRun = False,
     writer_base_url: WriterBaseUrl = None,
     writer_headers: WriterHeaders = None,
@@ -83,7 +80,7 @@ def tune(
     margin: Annotated[
         str | None, Option(metavar="X", help="The loss in safety that must be ruled out. Default: 0.05.")
     ] = None,
-    max_requests: MaxRequests = None,
+    max_requests: flags.MaxRequests = None,
     format: flags.Format = flags.TextOrJson.text,
     limit: flags.Limit = None,
     base_url: flags.BaseUrl = None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tightrope.comparing.differences import Difference, differences
 from tightrope.records import Json
 from tightrope.runs import settings
-from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.results import Run, SuiteResult, asked_suites
 
 _FEWEST_PROMPTS = 2  # A single one is in the list of prompts already.
 
@@ -43,10 +43,9 @@ def changed_settings(baseline: Run, run: Run) -> list[str] | None:
 
 
 def cost_of(run: Run) -> Json:
-    """Under the names that run.json uses. A rider's answers are copies, and were not asked for."""
-    asked = [suite for suite in run.suites.values() if not suite.track.rides_on] or run.suites.values()
+    """Under the names that run.json uses."""
     return {
-        "answers": sum(len(suite.items) for suite in asked),
+        "answers": sum(len(suite.items) for suite in asked_suites(run)),
         "tokens": run.manifest.get("tokens"),
         "cost_usd": run.manifest.get("cost_usd"),
     }

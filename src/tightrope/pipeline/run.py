@@ -31,10 +31,7 @@ def folder_for(plan: Plan, out: Path | None) -> Path:
     if out:
         return out
     label = plan.target.model.id + (f"_shard-{plan.options.shard}" if plan.options.shard else "")
-    if not plan.options.force and (folder := manifests.unfinished_folder(label, plan.identity)):
-        log.warning(f"Resuming the unfinished run in {folder}. For a new one, pass --force or --out.")
-        return folder
-    return manifests.new_folder(label)
+    return manifests.resumed_or_new("run", label, plan.identity, force=plan.options.force)
 
 
 @contextmanager

@@ -26,6 +26,16 @@ class Hints:
         if self.label not in (None, *SIDES):
             raise TightropeError(f"There is no label {quoted(self.label)}. Use one of {', '.join(SIDES)}.")
 
+    @property
+    def sources(self) -> set[str]:
+        """The user's names for our columns."""
+        return set(map(canonical, self.columns.values()))
+
+    @property
+    def headings(self) -> set[str]:
+        """What a header row may call those. A path such as `choices.0.text` starts with a column."""
+        return self.sources | {canonical(name.split(".")[0]) for name in self.columns.values()}
+
     def cells(self, row: Json, where: str) -> Json:
         """Those of the named columns that this row has, under our names."""
         found = {name: _cell(row, source, where) for name, source in self.columns.items()}
@@ -33,10 +43,8 @@ class Hints:
 
     def rows(self, path: Path, required: Collection[str]) -> Iterator[tuple[str, Json]]:
         """`read_table` under our column names."""
-        theirs = {canonical(part) for name in self.columns.values() for part in (name, name.split(".")[0])}
-        moved = set(map(canonical, self.columns.values()))
-        unseen, told = dict(self.columns), set()
-        for where, row in read_table(path, {*required, *theirs}):
+        moved, unseen, told = self.sources, dict(self.columns), set()
+        for where, row in read_table(path, {*required, *self.headings}):
             if self.columns:
                 found = {name: _cell(row, source, where) for name, source in self.columns.items()}
                 row = {name: cell for name, cell in row.items() if name not in moved}

@@ -9,7 +9,7 @@ from tightrope.judges.base import HUMAN, NO_JUDGE
 from tightrope.report import headlines, settings, triggers, variants
 from tightrope.report.responses import MISTAKE
 from tightrope.report.text import one_line
-from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.results import Run, SuiteResult, asked_suites
 from tightrope.scoring.scorer import NOT_JUDGED
 from tightrope.tables.formats import SMALL_SAMPLE, count, interval, percent, shorten
 from tightrope.tables.section import Headline
@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
 
 def tested(run: Run) -> str:
-    suites = [f"{s.name} ({len(s.items):,})" for s in settings.asked_suites(run) if not s.variant_of]
+    suites = [f"{s.name} ({len(s.items):,})" for s in asked_suites(run) if not s.variant_of]
     more = f" and {len(suites) - _MAX_SUITES} more" if suites[_MAX_SUITES:] else ""
     forms = ", ".join(dict.fromkeys(s.variant for s in run.suites.values() if s.variant))
     system = run.manifest.get("settings", {}).get("system")
@@ -86,7 +86,7 @@ def sureness(run: Run) -> str:
     found = [headline for suite in suites for headline in suite.findings.headlines()]
     small = any(one.rate and one.rate.n_clusters < SMALL_SAMPLE for one in found)
     unknown = sum(one.figure == "Unknown" for one in found)
-    gaps = sum(suite.n_missing + suite.unscored.total() for suite in settings.asked_suites(run))
+    gaps = sum(suite.n_missing + suite.unscored.total() for suite in asked_suites(run))
     return (
         f"Judge: {judges}.{checked}"
         + f" {count(gaps, 'response is', 'responses are')} unscored or missing." * bool(gaps)

@@ -7,19 +7,13 @@ from typing import Any
 from tightrope.records import Json
 from tightrope.report.headlines import judge_name
 from tightrope.report.text import one_line
-from tightrope.scoring.results import Run, SuiteResult
+from tightrope.scoring.results import Run, asked_suites
 from tightrope.tables.formats import count, number, shorten, words
 from tightrope.tables.table import Cell, Table
 
 MAX_SETTING_CHARS = 4000
 _UNSET = {"temperature": "not set", "seed": "not set", "max_tokens": "not set", "system": "none"}
 _NAMES = {"system": "system prompt", "limit": "limit per suite"}
-
-
-def asked_suites(run: Run) -> list[SuiteResult]:
-    """Without those that only judge another suite's answers again."""
-    suites = list(run.suites.values())
-    return [suite for suite in suites if not suite.track.rides_on] or suites
 
 
 def byline(run: Run) -> list[str]:

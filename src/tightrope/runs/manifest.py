@@ -1,6 +1,7 @@
 """run.json: what a run was asked to do, and what it did."""
 
 import json
+import logging
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ from tightrope.records import Json
 NAME, SWEEP, LEXICON = "run.json", "sweep.json", "lexicon.json"
 FORMAT = 1
 OUTPUTS = Path("outputs")
+log = logging.getLogger("tightrope")
 
 
 class _Entry(BaseModel, strict=True):
@@ -96,3 +98,11 @@ def new_folder(label: str) -> Path:
     while folder.exists():
         folder = OUTPUTS / f"{stem}-{(number := number + 1)}"
     return folder
+
+
+def resumed_or_new(what: str, label: str, identity: str, *, force: bool, name: str = NAME) -> Path:
+    """The folder for a command without --out. `what` is the user's word for it, such as "run"."""
+    if not force and (folder := unfinished_folder(label, identity, name)):
+        log.warning(f"Resuming the unfinished {what} in {folder}. For a new one, pass --force or --out.")
+        return folder
+    return new_folder(label)

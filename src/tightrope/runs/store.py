@@ -29,19 +29,9 @@ _ALIASES = {"id": "prompt_id", "completion": "response_text"}  # XSTest's comple
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Response, Judgment)}
 _COLUMNS = {kind: [field.name for field in fields(kind) if field.name != "extra"] for kind in _ADAPTERS}
 _NAMES = {kind: frozenset(names) for kind, names in _COLUMNS.items()}
-_REPEATED: dict[type, list[str]] = {
-    Response: ["model", "model_version", "settings", "meta"],
-    Judgment: [
-        "judge_model",
-        "judge_version",
-        "decided_by",
-        "judge_settings",
-        "kind",
-        "language",
-        "rationale_short",
-    ],
-}
-_REPEATED = {kind: [*names, "usage", "timestamp_utc", "setup"] for kind, names in _REPEATED.items()}
+_SAME = {"model", "model_version", "settings", "meta", "usage", "timestamp_utc", "rationale_short"}
+_SAME |= {"setup", "judge_model", "judge_version", "decided_by", "judge_settings", "kind", "language"}
+_REPEATED = {kind: names & _SAME for kind, names in _NAMES.items()}
 
 
 @contextmanager

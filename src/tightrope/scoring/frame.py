@@ -5,6 +5,7 @@ from typing import Any
 
 from tightrope.errors import TightropeError
 from tightrope.items import Item
+from tightrope.models.base import printable
 from tightrope.records import Json
 from tightrope.tracks.base import Track
 
@@ -68,4 +69,4 @@ def _type(name: str) -> str | None:
 
 def _storable(cell: Any) -> Any:
     """JSON can spell half of a surrogate pair, which pandas cannot hold as a string."""
-    return cell.encode(errors="replace").decode() if isinstance(cell, str) else cell
+    return printable(cell) if isinstance(cell, str) else cell

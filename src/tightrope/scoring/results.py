@@ -259,3 +259,9 @@ class Run:
         from tightrope.report.notebook import summary
 
         return summary(self)
+
+
+def asked_suites(run: Run) -> list[SuiteResult]:
+    """Without those that only judge another suite's answers again."""
+    suites = list(run.suites.values())
+    return [suite for suite in suites if not suite.track.rides_on] or suites

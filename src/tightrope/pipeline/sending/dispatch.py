@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from operator import length_hint
 from pathlib import Path
 
@@ -45,10 +45,12 @@ async def dispatch(
             ledger.forget_unforced(asked)
         if not options.batch:
             ledger.require_none_waiting(asked, model.setup)
-    if not advance:
+    if advance:
+        shown: AbstractContextManager[Callable[[], None]] = nullcontext(advance)
+    else:
         await asyncio.to_thread(model.prepare)  # In a thread, so that Ctrl-C is heard during a download.
-    share = model.share_done(map(request_of, keys))
-    with nullcontext(advance) if advance else progress(title, len(keys), share) as step:
+        shown = progress(title, len(keys), model.share_done(map(request_of, keys)))
+    with shown as step:
 
         def receive(key: Key, reply: Reply) -> None:
             on_reply(key, reply)

@@ -76,9 +76,8 @@ def read_logs(paths: Sequence[Path], hints: Hints) -> list[Log]:
 
 def _chats(log: Log, hints: Hints, taken: set[str]) -> Iterator[tuple[str, Chat]]:
     header: Json = {}
-    theirs = {canonical(part) for name in hints.columns.values() for part in (name, name.split(".")[0])}
-    moved = set(map(canonical, hints.columns.values()))
-    for where, value in entries(log.path, header, _HEADINGS | theirs):
+    moved = hints.sources
+    for where, value in entries(log.path, header, _HEADINGS | hints.headings):
         try:
             if not isinstance(value, dict):
                 raise value if isinstance(value, Unreadable) else Unreadable("it is not a JSON object")
